@@ -1,0 +1,56 @@
+// Package fault names the few kinds of error that callers tell apart.
+//
+// A message gives a location and a cause, never a row value: messages reach
+// logs, and logs outlive an erasure.
+package fault
+
+import (
+	"fmt"
+	"runtime"
+)
+
+// A Kind classifies an error. Test for one with errors.Is.
+type Kind string
+
+// The kinds. The server maps each to a MySQL error code.
+const (
+	Corrupt     Kind = "damaged file"
+	Unsupported Kind = "unsupported"
+	Conflict    Kind = "conflict with another writer"
+	Invalid     Kind = "invalid request"
+	Syntax      Kind = "syntax error"
+	Denied      Kind = "access denied"
+	NoTable     Kind = "no such table"
+	NoDatabase  Kind = "no such database"
+	Exists      Kind = "table exists"
+	Gone        Kind = "no longer stored"
+	Limit       Kind = "limit exceeded"
+	Internal    Kind = "internal error"
+)
+
+func (k Kind) Error() string { return string(k) }
+
+// New returns an error of this kind. The format may wrap a cause with %w.
+func (k Kind) New(format string, args ...any) error {
+	return kindError{k, fmt.Errorf(format, args...)}
+}
+
+type kindError struct {
+	kind Kind
+	err  error
+}
+
+func (e kindError) Error() string   { return e.err.Error() }
+func (e kindError) Unwrap() []error { return []error{e.kind, e.err} }
+
+// Recover, when deferred, turns a panic into an error of this kind.
+func (k Kind) Recover(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case runtime.Error:
+		*err = k.New("%s: %w", k, cause)
+	default:
+		// Any other panic value may quote the data that caused it.
+		*err = k.New("%s: panic of type %T", k, cause)
+	}
+}

@@ -1,0 +1,172 @@
+package column
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Packed holds flat values back to back: Width bytes each or, when Width is
+// zero, between consecutive Offsets.
+type Packed struct {
+	Width   int
+	Data    []byte
+	Offsets []int32
+}
+
+// PackedOf views the values of a flat array. A boolean becomes one byte.
+func PackedOf(a arrow.Array) Packed {
+	switch t := a.DataType().(type) {
+	case *arrow.NullType:
+		return Packed{Width: 1, Data: make([]byte, a.Len())}
+	case *arrow.BooleanType:
+		p := Packed{Width: 1, Data: make([]byte, a.Len())}
+		for i := range p.Data {
+			p.Data[i] = a.Data().Buffers()[1].Bytes()[i>>3] >> (i & 7) & 1
+		}
+		return p
+	case arrow.FixedWidthDataType:
+		return Packed{Width: t.Bytes(), Data: Fixed[byte](a)}
+	default:
+		p := Packed{Offsets: Offsets(a)}
+		if data := a.Data().Buffers()[2]; data != nil {
+			p.Data = data.Bytes()[:p.Offsets[a.Len()]]
+		}
+		return p
+	}
+}
+
+// Array wraps the values as an array of a flat type. It is the inverse of PackedOf.
+func (p Packed) Array(t arrow.DataType, valid Validity) arrow.Array {
+	switch {
+	case t.ID() == arrow.NULL:
+		return assemble(t, p.Len(), nil, nil)
+	case t.ID() == arrow.BOOL:
+		bits := make([]byte, (len(p.Data)+7)/8)
+		for i, b := range p.Data {
+			bits[i>>3] |= b << (i & 7)
+		}
+		return NewBools(len(p.Data), bits, valid)
+	case p.Width == 0:
+		return NewBytes(t, p, valid)
+	default:
+		return NewFixed(t, p.Data, valid)
+	}
+}
+
+// Len is the number of values.
+func (p *Packed) Len() int {
+	if p.Width > 0 {
+		return len(p.Data) / p.Width
+	}
+	return max(0, len(p.Offsets)-1)
+}
+
+// At returns value i without copying it.
+func (p *Packed) At(i int) []byte {
+	if p.Width > 0 {
+		return p.Data[i*p.Width : (i+1)*p.Width]
+	}
+	return p.Data[p.Offsets[i]:p.Offsets[i+1]]
+}
+
+// Size is the memory that the values take, in bytes.
+func (p *Packed) Size() int { return len(p.Data) + 4*len(p.Offsets) }
+
+// Reset empties p and keeps its memory.
+func (p *Packed) Reset(width int) {
+	p.Width, p.Data, p.Offsets = width, p.Data[:0], p.Offsets[:0]
+}
+
+func (p *Packed) start() {
+	if len(p.Offsets) == 0 {
+		p.Offsets = append(p.Offsets, 0)
+	}
+}
+
+// Append adds one value.
+func (p *Packed) Append(value []byte) {
+	p.Data = append(p.Data, value...)
+	if p.Width == 0 {
+		p.start()
+		p.Offsets = append(p.Offsets, int32(len(p.Data)))
+	}
+}
+
+// AppendRange adds values lo to hi of another Packed of the same width.
+func (p *Packed) AppendRange(from *Packed, lo, hi int) {
+	if lo == hi {
+		return
+	}
+	if p.Width > 0 {
+		p.Data = append(p.Data, from.Data[lo*p.Width:hi*p.Width]...)
+		return
+	}
+	p.start()
+	shift := int32(len(p.Data)) - from.Offsets[lo]
+	p.Data = append(p.Data, from.Data[from.Offsets[lo]:from.Offsets[hi]]...)
+	p.Offsets = append(p.Offsets, from.Offsets[lo+1:hi+1]...)
+	added := p.Offsets[len(p.Offsets)-(hi-lo):]
+	for i := range added {
+		added[i] += shift
+	}
+}
+
+// AppendRows adds the chosen values of another Packed of the same width. A
+// negative row adds zeros, or an empty value.
+func (p *Packed) AppendRows(from *Packed, rows []int32) {
+	if p.Width == 0 {
+		p.appendVariable(from, rows)
+		return
+	}
+	at := len(p.Data)
+	p.Data = append(p.Data, make([]byte, len(rows)*p.Width)...)
+	switch to := p.Data[at:]; p.Width {
+	case 1:
+		gather(to, from.Data, rows)
+	case 4:
+		gather(Recast[uint32](to), Recast[uint32](from.Data), rows)
+	case 8:
+		gather(Recast[uint64](to), Recast[uint64](from.Data), rows)
+	default:
+		for i, row := range rows {
+			if row >= 0 {
+				copy(to[i*p.Width:], from.At(int(row)))
+			}
+		}
+	}
+}
+
+func gather[T any](to, from []T, rows []int32) {
+	for i, row := range rows {
+		if row >= 0 {
+			to[i] = from[row]
+		}
+	}
+}
+
+func (p *Packed) appendVariable(from *Packed, rows []int32) {
+	p.start()
+	first := len(p.Offsets) - 1
+	p.Offsets = append(p.Offsets, make([]int32, len(rows))...)
+	offsets, end := p.Offsets[first:], len(p.Data)
+	for i, row := range rows {
+		if row >= 0 {
+			end += int(from.Offsets[row+1] - from.Offsets[row])
+		}
+		offsets[i+1] = int32(end)
+	}
+	// Short values move as one 32-byte block, which the next value overwrites.
+	const block = 32
+	p.Data = append(p.Data, make([]byte, end+block-len(p.Data))...)
+	for i, row := range rows {
+		if row < 0 {
+			continue
+		}
+		lo, hi := from.Offsets[row], from.Offsets[row+1]
+		if hi-lo <= block && int(lo)+block <= len(from.Data) {
+			*(*[block]byte)(p.Data[offsets[i]:]) = [block]byte(from.Data[lo:])
+		} else {
+			copy(p.Data[offsets[i]:], from.Data[lo:hi])
+		}
+	}
+	p.Data = p.Data[:end]
+}
