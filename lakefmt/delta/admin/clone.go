@@ -1,0 +1,146 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"dredge/internal/fault"
+	"dredge/internal/parallel"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/datafile"
+)
+
+// A Clone copies a snapshot to another table.
+type Clone struct {
+	Source *delta.Snapshot
+	Target *delta.Table
+	// Deep copies the data too. A shallow clone uses the source's files.
+	Deep       bool
+	Replace    bool
+	Properties map[string]string
+	User       string
+}
+
+// Run commits the clone and returns Spark's metrics.
+func (c Clone) Run(ctx context.Context) (metrics map[string]int64, err error) {
+	if c.Source.Table.Dir == c.Target.Dir {
+		return nil, fault.Invalid.New("table %s cannot be cloned onto itself; use RESTORE", c.Target.Dir)
+	}
+	if err := c.Source.CheckWrite(); err != nil {
+		return nil, err
+	}
+	err = c.Target.Retry(ctx, func() error {
+		now, err := c.Target.Latest(ctx)
+		switch {
+		case errors.Is(err, fault.NoTable):
+			now = c.Target.Empty()
+		case err != nil:
+			return err
+		case !c.Replace:
+			return fault.Exists.New("table %s already exists", c.Target.Dir)
+		}
+		metrics, err = c.attempt(ctx, now)
+		return err
+	})
+	return metrics, err
+}
+
+func (c Clone) attempt(ctx context.Context, now *delta.Snapshot) (_ map[string]int64, err error) {
+	actions, err := c.settings(now)
+	if err != nil {
+		return nil, err
+	}
+	after, err := now.With(actions)
+	if err != nil {
+		return nil, err
+	}
+	output := datafile.NewOutput(after)
+	defer func() { err = output.Settle(ctx, err) }()
+	metrics := map[string]int64{
+		"sourceTableSize": delta.Bytes(c.Source.Files), "sourceNumOfFiles": int64(len(c.Source.Files)),
+		"numRemovedFiles": int64(len(now.Files)), "removedFilesSize": delta.Bytes(now.Files), "numCopiedFiles": 0, "copiedFilesSize": 0,
+	}
+	if c.Deep {
+		actions.Adds, err = c.copyFiles(ctx, output)
+		metrics["numCopiedFiles"], metrics["copiedFilesSize"] = int64(len(actions.Adds)), delta.Bytes(actions.Adds)
+	} else {
+		actions.Adds, err = c.borrowFiles(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	cloned, err := now.With(&delta.Actions{Protocol: actions.Protocol, Metadata: actions.Metadata, Adds: actions.Adds})
+	if err != nil {
+		return nil, err
+	}
+	// One commit may not both add and remove a file.
+	cloned.Files = actions.Adds
+	if err := retireAll(now, now.FilesNotIn(cloned), actions); err != nil {
+		return nil, err
+	}
+	_, err = now.Commit(ctx, delta.Operation{Name: "CLONE", User: c.User, Metrics: metrics, Parameters: map[string]string{
+		"source": c.Source.Table.Dir, "sourceVersion": strconv.FormatInt(c.Source.Version, 10), "isShallow": strconv.FormatBool(!c.Deep),
+	}}, actions)
+	return metrics, err
+}
+
+// settings gives the target the source's definition. As in Spark, rows get new ids.
+func (c Clone) settings(now *delta.Snapshot) (*delta.Actions, error) {
+	metadata := c.Source.Metadata.With(c.Properties).With(map[string]string{delta.PropRowIDColumn: "", delta.PropRowVersionColumn: ""})
+	metadata.ID, metadata.Name = uuid.NewString(), ""
+	protocol := c.Source.Protocol
+	if now.Protocol != nil {
+		protocol = now.Protocol.With(protocol.Features()...)
+	}
+	inherited, err := now.With(&delta.Actions{Protocol: protocol, Metadata: c.Source.Metadata})
+	if err != nil {
+		return nil, err
+	}
+	actions, err := inherited.Define(succeed(now, metadata), c.Source.Schema)
+	if err != nil {
+		return nil, err
+	}
+	if actions.Protocol == nil {
+		actions.Protocol = protocol
+	}
+	actions.Domains = clusteringOf(c.Source, now)
+	return actions, nil
+}
+
+func (c Clone) borrowFiles(ctx context.Context) ([]*delta.Add, error) {
+	latest, err := c.Source.Table.Latest(ctx)
+	if err == nil {
+		err = checkNoVacuum(ctx, latest, c.Source)
+	}
+	if err == nil {
+		err = c.Source.CheckStored(ctx, c.Source.Files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parallel.Map(ctx, 1, c.Source.Files, func(_ context.Context, add *delta.Add) (*delta.Add, error) {
+		borrowed, err := c.Target.Borrow(c.Source.Table, add)
+		if err == nil {
+			borrowed.DataChange, borrowed.BaseRowID, borrowed.DefaultRowCommitVersion = true, nil, nil
+		}
+		return borrowed, err
+	})
+}
+
+// copyFiles splices, so that hidden rows and dropped columns are not copied.
+func (c Clone) copyFiles(ctx context.Context, output *datafile.Output) ([]*delta.Add, error) {
+	adds, err := parallel.Map(ctx, datafile.Workers(c.Source.Files), c.Source.Files, func(ctx context.Context, add *delta.Add) (*delta.Add, error) {
+		f, err := datafile.Open(ctx, c.Source, add)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		copied, _, err := output.Splice(ctx, f, nil)
+		return copied, err
+	})
+	return slices.DeleteFunc(adds, func(add *delta.Add) bool { return add == nil }), err
+}

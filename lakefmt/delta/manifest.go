@@ -1,0 +1,67 @@
+package delta
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"slices"
+
+	"dredge/lakefmt/store"
+)
+
+// ManifestDir holds the symlink manifests through which Presto, Athena and
+// Redshift read a table: for each partition, a list of its files.
+const ManifestDir = "_symlink_format_manifest"
+
+const manifestName = "manifest"
+
+// RefreshManifests brings a table's manifests, if it has any, up to this snapshot.
+func (s *Snapshot) RefreshManifests(ctx context.Context) error {
+	t := s.Table
+	root := path.Join(t.Dir, ManifestDir)
+	if exists, err := store.Exists(ctx, t.Store, root); err != nil || !exists && !s.Enabled(PropManifests) {
+		return err
+	}
+	lists := map[string][]byte{}
+	if len(s.Partitions) == 0 {
+		lists[path.Join(root, manifestName)] = []byte{}
+	}
+	for _, add := range s.Files {
+		key, err := t.Key(add.Path)
+		if err != nil {
+			return err
+		}
+		manifest := path.Join(root, s.PartitionDir(add.PartitionValues), manifestName)
+		lists[manifest] = append(lists[manifest], t.Store.Location(key)+"\n"...)
+	}
+	for key, list := range lists {
+		if stored, err := store.ReadAll(ctx, t.Store, key); err == nil && bytes.Equal(stored, list) {
+			continue
+		}
+		if err := t.Store.Put(ctx, key, list); err != nil {
+			return err
+		}
+	}
+	// A partition that is gone must not live on in a folder's name.
+	var stale []string
+	wanted := map[string]bool{}
+	for key := range lists {
+		for wanted[store.ChecksumOf(key)] = true; key != root; key = path.Dir(key) {
+			wanted[key] = true
+		}
+	}
+	err := store.Walk(ctx, t.Store, root, func(dir string, entries []store.Entry) ([]store.Entry, error) {
+		for _, e := range entries {
+			if key := path.Join(dir, e.Name); !wanted[key] {
+				stale = append(stale, key)
+			}
+		}
+		return entries, nil
+	})
+	for _, key := range slices.Backward(stale) {
+		if err == nil {
+			err = t.Store.Delete(ctx, key)
+		}
+	}
+	return err
+}
