@@ -40,6 +40,9 @@ var flatTypes = [...]arrow.DataType{
 
 // ArrowType is the Arrow type of arrays that hold t.
 func ArrowType(t schema.Type) arrow.DataType {
+	if t.Precision == schema.Int96 {
+		return &arrow.FixedSizeBinaryType{ByteWidth: 12}
+	}
 	switch t.Kind {
 	case schema.Decimal:
 		return &arrow.Decimal128Type{Precision: t.Precision, Scale: t.Scale}

@@ -57,6 +57,15 @@ func (b *Builder) Size() int {
 	return size
 }
 
+// Buffers lists the values of the builder's flat parts.
+func (b *Builder) Buffers() []*Packed {
+	buffers := []*Packed{&b.values}
+	for _, child := range b.children {
+		buffers = append(buffers, child.Buffers()...)
+	}
+	return buffers
+}
+
 // Array returns the rows so far. The builder must not be used afterwards.
 func (b *Builder) Array() arrow.Array {
 	if b.children == nil {

@@ -104,6 +104,11 @@ type Range struct {
 	NoNulls, AllNull bool
 }
 
+// MayHold reports whether the rows may hold a value that is not NULL.
+func (r Range) MayHold(value any) bool {
+	return !r.AllNull && (r.Min == nil || Compare(r.Min, value) <= 0) && (r.Max == nil || Compare(value, r.Max) <= 0)
+}
+
 // Exactly is the range of rows that all hold one value.
 func Exactly(value any) Range {
 	return Range{Min: value, Max: value, NoNulls: value != nil, AllNull: value == nil}

@@ -50,6 +50,14 @@ func (a *Add) Retire(dataChange bool) *Remove {
 	}
 }
 
+// RetireAll returns the actions that remove some files.
+func RetireAll(files []*Add, dataChange bool) (removes []*Remove) {
+	for _, add := range files {
+		removes = append(removes, add.Retire(dataChange))
+	}
+	return removes
+}
+
 // Metadata is the table's schema and settings.
 type Metadata struct {
 	ID          string `json:"id"`

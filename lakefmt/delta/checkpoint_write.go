@@ -151,25 +151,10 @@ func sortedValues[T any](m map[string]T) (values []T) {
 	return values
 }
 
-func orNull[T comparable](value T) any {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return value
-}
-
-func numberOrNull(n *int64) any {
-	if n == nil {
-		return nil
-	}
-	return *n
-}
-
 func mapValue(m map[string]string) []any {
 	items := make([]any, 0, 2*len(m))
 	for key, value := range m {
-		items = append(items, key, orNull(value))
+		items = append(items, key, column.NullIfZero(value))
 	}
 	return items
 }
@@ -178,9 +163,9 @@ func mapValue(m map[string]string) []any {
 func fileValues(a *Add) []any {
 	var vector any
 	if v := a.Vector; v != nil {
-		vector = []any{v.StorageType, v.PathOrInlineDv, numberOrNull(v.Offset), v.SizeInBytes, v.Cardinality}
+		vector = []any{v.StorageType, v.PathOrInlineDv, column.NullIfNil(v.Offset), v.SizeInBytes, v.Cardinality}
 	}
-	return append(make([]any, 0, atStats+3), a.Path, mapValue(a.PartitionValues), a.Size, false, vector, numberOrNull(a.BaseRowID), numberOrNull(a.DefaultRowCommitVersion))
+	return append(make([]any, 0, atStats+3), a.Path, mapValue(a.PartitionValues), a.Size, false, vector, column.NullIfNil(a.BaseRowID), column.NullIfNil(a.DefaultRowCommitVersion))
 }
 
 // addColumn returns the add column as the table's properties shape it, and how to fill it.
@@ -205,9 +190,9 @@ func (s *Snapshot) addColumn() (schema.Field, func(*Add) any) {
 		if len(a.Tags) > 0 {
 			tags = mapValue(a.Tags)
 		}
-		values := append(fileValues(a), a.ModificationTime, tags, orNull(a.ClusteringProvider))
+		values := append(fileValues(a), a.ModificationTime, tags, column.NullIfZero(a.ClusteringProvider))
 		if asJSON {
-			values = append(values, orNull(a.Stats))
+			values = append(values, column.NullIfZero(a.Stats))
 		}
 		if !asStruct {
 			return values

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docker/go-units"
+
 	"dredge/internal/fault"
 )
 
@@ -20,6 +22,7 @@ const (
 	PropCommitTimestamps    = "delta.enableInCommitTimestamps"
 	PropDeletedRetention    = "delta.deletedFileRetentionDuration"
 	PropDeletionVectors     = "delta.enableDeletionVectors"
+	PropFileSize            = "delta.targetFileSize"
 	PropIcebergV1           = "delta.enableIcebergCompatV1"
 	PropIcebergV2           = "delta.enableIcebergCompatV2"
 	PropIndexedColumns      = "delta.dataSkippingNumIndexedCols"
@@ -90,6 +93,15 @@ func (s *Snapshot) Duration(name string, otherwise time.Duration) (time.Duration
 		}
 	}
 	return 0, fault.Invalid.New("table %s: %s is %q, which is not an interval such as '7 days'", s.Table.Dir, name, s.Property(name))
+}
+
+// FileBytes is the size that the table's new files aim for. Deleting one row
+// copies its whole file, so the default is lower than Spark's.
+func (s *Snapshot) FileBytes() int64 {
+	if size, err := units.RAMInBytes(s.Property(PropFileSize)); err == nil && size > 0 {
+		return size
+	}
+	return 128 << 20
 }
 
 // ChangeFeed reports whether changes must be written to the change data feed.

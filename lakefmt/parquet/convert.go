@@ -56,6 +56,8 @@ func conversionTo(t schema.Type, leaf *node) (conversion, error) {
 	case k == schema.Decimal && isDecimal && decimal.Scale >= 0 && decimal.Scale <= t.Scale && (isInt || leaf.order == signedBytes):
 		return toDecimal(leaf, t.Scale-decimal.Scale), nil
 	case k != schema.Timestamp && k != schema.TimestampNTZ:
+	case t.Precision == schema.Int96 && physical == format.Int96, t.Precision == schema.Nanoseconds && isTimestamp:
+		return unchanged, nil
 	case physical == format.Int96:
 		return each(func(v [12]byte) int64 { return int96Micros(v[:]) }), nil
 	case physical == format.Int32 && isDate:

@@ -64,7 +64,12 @@ func elementsOf(f schema.Field) []format.SchemaElement {
 		e.Type.Set(format.Int64)
 		zoned := t.Kind == schema.Timestamp
 		annotate(&format.TimestampType{IsAdjustedToUTC: zoned, Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}, deprecated.TimestampMicros)
-		e.ConvertedType.Valid = zoned
+		switch e.ConvertedType.Valid = zoned && t.Precision == 0; t.Precision {
+		case schema.Nanoseconds:
+			e.LogicalType.Value.(*format.TimestampType).Unit.Value = &format.NanoSeconds{}
+		case schema.Int96:
+			e.Type.V, e.LogicalType.Value = format.Int96, nil
+		}
 	case schema.String:
 		e.Type.Set(format.ByteArray)
 		annotate(&format.StringType{}, deprecated.UTF8)

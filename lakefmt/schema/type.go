@@ -64,6 +64,13 @@ func (k Kind) IsNested() bool { return k >= Variant }
 // MaxPrecision is the most digits that a decimal holds.
 const MaxPrecision = 38
 
+// A timestamp's Precision is zero, for microseconds, unless its values are
+// only being moved from one file to another in one of these stored forms.
+const (
+	Nanoseconds = 9
+	Int96       = 96
+)
+
 // A Type is the type of a column or of a part of one. Types are immutable.
 type Type struct {
 	Kind             Kind

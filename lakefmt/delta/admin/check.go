@@ -105,7 +105,7 @@ func outOfRange(stats delta.Stats, path schema.Path, values arrow.Array, parents
 			if r.NoNulls {
 				return path
 			}
-		} else if v := column.Value(values, i); r.AllNull || r.Min != nil && column.Compare(v, r.Min) < 0 || r.Max != nil && column.Compare(v, r.Max) > 0 {
+		} else if !r.MayHold(column.Value(values, i)) {
 			return path
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/datafile"
+	"dredge/lakefmt/parquet"
 )
 
 // A Clone copies a snapshot to another table.
@@ -73,12 +74,8 @@ func (c Clone) attempt(ctx context.Context, now *delta.Snapshot) (_ map[string]i
 	if err != nil {
 		return nil, err
 	}
-	cloned, err := now.With(&delta.Actions{Protocol: actions.Protocol, Metadata: actions.Metadata, Adds: actions.Adds})
-	if err != nil {
-		return nil, err
-	}
 	// One commit may not both add and remove a file.
-	cloned.Files = actions.Adds
+	cloned := &delta.Snapshot{Table: c.Target, Files: actions.Adds}
 	if err := retireAll(now, now.FilesNotIn(cloned), actions); err != nil {
 		return nil, err
 	}
@@ -139,7 +136,7 @@ func (c Clone) copyFiles(ctx context.Context, output *datafile.Output) ([]*delta
 			return nil, err
 		}
 		defer f.Close()
-		copied, _, err := output.Splice(ctx, f, nil)
+		copied, _, err := output.Splice(ctx, f, parquet.Edit{})
 		return copied, err
 	})
 	return slices.DeleteFunc(adds, func(add *delta.Add) bool { return add == nil }), err

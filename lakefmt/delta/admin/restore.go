@@ -42,10 +42,7 @@ func Restore(ctx context.Context, t *delta.Table, user string, version int64) (m
 }
 
 func retireAll(s *delta.Snapshot, files []*delta.Add, into *delta.Actions) error {
-	for _, add := range files {
-		into.Removes = append(into.Removes, add.Retire(true))
-	}
-	if len(files) == 0 {
+	if into.Removes = delta.RetireAll(files, true); len(files) == 0 {
 		return nil
 	}
 	return s.CheckRemove()

@@ -36,9 +36,9 @@ func (f *File) HasDroppedColumns() (bool, error) {
 
 // Splice writes a copy of a file without the dropped rows, the rows that its
 // vector hid and the columns that the table has lost. It returns nil if no row remains.
-func (o *Output) Splice(ctx context.Context, f *File, drop parquet.Rows, patches ...Patch) (*delta.Add, parquet.Work, error) {
+func (o *Output) Splice(ctx context.Context, f *File, edit parquet.Edit, patches ...Patch) (*delta.Add, parquet.Work, error) {
 	s := o.Snapshot
-	edit := parquet.Edit{Drop: drop.Union(f.Hidden), Only: storedFields(s), ByID: s.ByID()}
+	edit.Drop, edit.Only, edit.ByID = edit.Drop.Union(f.Hidden), storedFields(s), s.ByID()
 	if edit.Drop.Count() == f.NumRows() {
 		return nil, parquet.Work{}, nil
 	}

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// DefaultFileBytes is the size at which a writer starts another file.
-	DefaultFileBytes = 128 << 20
 	// writerBytes and maxOpenFiles bound one writer, however many partitions it meets.
 	writerBytes  = 96 << 20
 	maxOpenFiles = 64
@@ -23,14 +21,12 @@ const (
 
 // A Writer turns rows into new files, one partition to a file. It is for one goroutine.
 type Writer struct {
-	// FileBytes is the size at which it starts another file.
-	FileBytes int64
-
-	output   *Output
-	isChange bool
-	fields   []schema.Field // that a file stores
-	stored   []int          // their positions in a row
-	keys     []int          // the partition columns' positions
+	fileBytes int64 // at which it starts another file
+	output    *Output
+	isChange  bool
+	fields    []schema.Field // that a file stores
+	stored    []int          // their positions in a row
+	keys      []int          // the partition columns' positions
 
 	partitions []*partition
 	ids        *column.Set
@@ -50,16 +46,20 @@ type partition struct {
 
 // Rows returns a writer of data files. A row has the table's columns, then the extra ones.
 func (o *Output) Rows(extra ...schema.Field) *Writer {
+	return o.RowsOf(slices.Concat(o.Snapshot.Schema.Fields, extra))
+}
+
+// RowsOf is Rows, given all the fields of a row. They may be exact forms of the table's.
+func (o *Output) RowsOf(row []schema.Field) *Writer {
 	s := o.Snapshot
-	w := &Writer{FileBytes: DefaultFileBytes, output: o, ids: column.NewSet(0), fields: s.DataFields()}
+	w := &Writer{fileBytes: s.FileBytes(), output: o, ids: column.NewSet(0), fields: s.DataFields()}
 	if s.StoresPartitions() {
 		w.fields = append(w.fields, s.Partitions...)
 	}
-	for _, f := range w.fields {
-		w.stored = append(w.stored, s.Schema.Index(f.Name))
-	}
-	for i, f := range extra {
-		w.fields, w.stored = append(w.fields, f), append(w.stored, len(s.Schema.Fields)+i)
+	w.fields = append(w.fields, row[len(s.Schema.Fields):]...)
+	for i, f := range w.fields {
+		at := schema.StructOf(row...).Index(f.Name)
+		w.fields[i], w.stored = row[at], append(w.stored, at)
 	}
 	for _, f := range s.Partitions {
 		w.keys = append(w.keys, s.Schema.Index(f.Name))
@@ -165,7 +165,7 @@ func (w *Writer) encode(ctx context.Context, p *partition, batch []arrow.Array) 
 		}
 		w.open++
 	}
-	if err := p.file.Write(ctx, batch); err != nil || p.file.Size() < w.FileBytes {
+	if err := p.file.Write(ctx, batch); err != nil || p.file.Size() < w.fileBytes {
 		return err
 	}
 	return w.endFile(p)
@@ -220,7 +220,7 @@ func (w *Writer) endFile(p *partition) error {
 func (w *Writer) Close(ctx context.Context) ([]*delta.Add, error) {
 	// Each partition ends under a writer of its own, so that their syncs overlap.
 	last, err := parallel.Map(ctx, parallel.Waiters(), w.partitions, func(_ context.Context, p *partition) ([]*delta.Add, error) {
-		own := &Writer{FileBytes: w.FileBytes, output: w.output, isChange: w.isChange, fields: w.fields}
+		own := &Writer{fileBytes: w.fileBytes, output: w.output, isChange: w.isChange, fields: w.fields}
 		err := own.drain(ctx, p)
 		if err == nil && p.file != nil {
 			err = own.endFile(p)

@@ -1,0 +1,109 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"path"
+
+	"github.com/google/uuid"
+
+	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/store"
+)
+
+const (
+	intentDir    = systemDir + "/_intents"
+	intentFormat = 1
+)
+
+// An intent is a transaction over several tables, stored while it is being published.
+type intent struct {
+	Format  int              `json:"format"`
+	Commits []intendedCommit `json:"commits"`
+}
+
+type intendedCommit struct {
+	Table   string `json:"table"`
+	Version int64  `json:"version"`
+	Actions string `json:"actions"`
+}
+
+func (l *Lake) recordIntent(ctx context.Context, in intent) (key string, err error) {
+	key = path.Join(intentDir, uuid.NewString()+".json")
+	data, err := json.Marshal(in)
+	if err != nil {
+		return key, err
+	}
+	return key, l.Store.PutIfAbsent(ctx, key, data)
+}
+
+func (l *Lake) forgetIntent(ctx context.Context, key string) {
+	if l.Store.Delete(ctx, key) != nil {
+		slog.Warn("a finished transaction's intent is left for the next start", "file", key)
+	}
+}
+
+// publishOnce counts a commit as won if Recover, in another process, has published it for us.
+func publishOnce(ctx context.Context, base *delta.Snapshot, prepared []byte) error {
+	_, err := base.Publish(ctx, prepared)
+	if errors.Is(err, delta.ErrLost) && holds(ctx, base.Table, base.Version+1, prepared) {
+		return nil
+	}
+	return err
+}
+
+func holds(ctx context.Context, t *delta.Table, version int64, prepared []byte) bool {
+	stored, err := store.ReadAll(ctx, t.Store, t.CommitKey(version))
+	return err == nil && bytes.Equal(stored, prepared)
+}
+
+// Recover finishes the transactions that a crash left half published.
+func (l *Lake) Recover(ctx context.Context) error {
+	entries, err := store.ListIfExists(ctx, l.Store, intentDir)
+	for _, e := range entries {
+		key := path.Join(intentDir, e.Name)
+		if !e.Hidden() {
+			if err := l.finish(ctx, key); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		l.forgetIntent(ctx, key)
+	}
+	return err
+}
+
+func (l *Lake) finish(ctx context.Context, key string) error {
+	data, err := store.ReadAll(ctx, l.Store, key)
+	if err != nil {
+		return err
+	}
+	var in intent
+	if json.Unmarshal(data, &in) != nil || in.Format != intentFormat {
+		return fault.Corrupt.New("%s is not a transaction intent of format %d", key, intentFormat)
+	}
+	var committed []string
+	for _, c := range in.Commits {
+		t := l.At(c.Table)
+		if !holds(ctx, t, c.Version, []byte(c.Actions)) {
+			s, err := t.Latest(ctx)
+			if err == nil && s.Version+1 == c.Version {
+				err = publishOnce(ctx, s, []byte(c.Actions))
+			} else if err == nil {
+				err = delta.ErrLost
+			}
+			if errors.Is(err, delta.ErrLost) || errors.Is(err, fault.NoTable) {
+				slog.Error("an interrupted transaction cannot be finished: another writer got in between", "table", c.Table, "committed", committed)
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		committed = append(committed, c.Table)
+	}
+	return nil
+}

@@ -1,0 +1,212 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/datafile"
+)
+
+// A Transaction is one session's view of the lake.
+//
+// A statement sees each table at one version. Its changes are committed at
+// once unless the transaction is Open; then they are staged, later statements
+// read them, and Commit makes one Delta commit for each table.
+type Transaction struct {
+	Lake *Lake
+	User string
+	Open bool
+
+	pinned map[*delta.Table]*delta.Snapshot
+	staged map[*delta.Table]*staging
+}
+
+// staging is what an open transaction has done to one table.
+type staging struct {
+	base, current *delta.Snapshot
+	operations    []delta.Operation
+	extra         delta.Actions // change data files and transaction identifiers
+	outputs       []*datafile.Output
+}
+
+// NewTransaction returns a transaction that commits each statement.
+func (l *Lake) NewTransaction(user string) *Transaction {
+	return &Transaction{Lake: l, User: user, pinned: map[*delta.Table]*delta.Snapshot{}, staged: map[*delta.Table]*staging{}}
+}
+
+// Snapshot returns a table as the current statement sees it.
+func (t *Transaction) Snapshot(ctx context.Context, table *delta.Table) (*delta.Snapshot, error) {
+	if st := t.staged[table]; st != nil {
+		return st.current, nil
+	}
+	if s := t.pinned[table]; s != nil {
+		return s, nil
+	}
+	s, err := table.Latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.pinned[table] = s
+	return s, nil
+}
+
+// Refresh lets the next statement, or attempt, see what others have committed.
+func (t *Transaction) Refresh() { clear(t.pinned) }
+
+// Stages reports whether a change to a table waits for Commit.
+func (t *Transaction) Stages(table *delta.Table) bool { return t.Open && table.Store == t.Lake.Store }
+
+// Pending reports whether there are changes that Commit would publish.
+func (t *Transaction) Pending() bool { return len(t.staged) > 0 }
+
+// Write commits or stages a change to a snapshot that the transaction gave
+// out. output holds its new files.
+func (t *Transaction) Write(ctx context.Context, s *delta.Snapshot, op delta.Operation, actions *delta.Actions, output *datafile.Output) (*delta.Snapshot, error) {
+	if op.User = t.User; !t.Stages(s.Table) {
+		return s.Commit(ctx, op, actions)
+	}
+	next, err := s.With(actions)
+	if err != nil {
+		return nil, err
+	}
+	st := t.staged[s.Table]
+	if st == nil {
+		st = &staging{base: s}
+		t.staged[s.Table] = st
+	}
+	st.current, st.operations, st.outputs = next, append(st.operations, op), append(st.outputs, output)
+	st.extra.Append(&delta.Actions{Changes: actions.Changes, Txns: actions.Txns})
+	return next, nil
+}
+
+// Rollback forgets the staged changes and deletes their files.
+func (t *Transaction) Rollback(ctx context.Context) (err error) {
+	for _, st := range t.staged {
+		err = errors.Join(err, st.keep(ctx, new(delta.Actions)))
+	}
+	clear(t.staged)
+	return err
+}
+
+func (st *staging) keep(ctx context.Context, actions *delta.Actions) (err error) {
+	for _, output := range st.outputs {
+		err = errors.Join(err, output.Keep(ctx, actions))
+	}
+	return err
+}
+
+// net is the one commit that has the effect of all the statements.
+func (st *staging) net() (delta.Operation, *delta.Actions) {
+	actions := st.extra
+	actions.Adds, actions.Removes = st.current.FilesNotIn(st.base), delta.RetireAll(st.base.FilesNotIn(st.current), true)
+	if st.current.Metadata != st.base.Metadata {
+		actions.Metadata = st.current.Metadata
+	}
+	if len(st.operations) == 1 {
+		return st.operations[0], &actions
+	}
+	op := delta.Operation{Name: "TRANSACTION", User: st.operations[0].User, BlindAppend: true, Metrics: map[string]int64{}}
+	var names []string
+	for _, each := range st.operations {
+		names, op.BlindAppend = append(names, each.Name), op.BlindAppend && each.BlindAppend
+		for name, value := range each.Metrics {
+			op.Metrics[name] += value
+		}
+	}
+	op.Parameters = map[string]string{"operations": strings.Join(slices.Compact(names), ", ")}
+	return op, &actions
+}
+
+// prepare checks the staged change against what others have committed since,
+// and spells it as the table's next commit.
+func (st *staging) prepare(ctx context.Context) (*delta.Snapshot, []byte, error) {
+	base := st.base
+	op, actions := st.net()
+	if err := st.keep(ctx, actions); err != nil {
+		return nil, nil, err
+	}
+	latest, err := base.Table.Latest(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	var cause string
+	switch {
+	case !latest.SameSettings(base):
+		cause = "changed its definition"
+	case latest.VacuumedSince(base.Version) || slices.ContainsFunc(st.outputs, func(o *datafile.Output) bool { return !o.Intact(ctx) }):
+		cause = "vacuumed it"
+	case !op.BlindAppend && len(latest.FilesNotIn(base))+len(base.FilesNotIn(latest)) > 0:
+		cause = "changed its rows"
+	case slices.ContainsFunc(actions.Txns, func(txn *delta.Txn) bool { return latest.Txns[txn.AppID] != nil && base.Txns[txn.AppID] == nil }):
+		cause = "loaded the same file"
+	default:
+		prepared, err := latest.Prepare(ctx, op, actions)
+		return latest, prepared, err
+	}
+	return nil, nil, fault.Conflict.New("another writer got to table %s during the transaction, and %s", base.Table.Dir, cause)
+}
+
+// Commit publishes the staged changes. Whatever happens, none stays staged.
+//
+// Delta has no commit across tables. So all are checked for conflicts first,
+// and the intent is stored for Recover to finish after a crash.
+func (t *Transaction) Commit(ctx context.Context) error {
+	tables := slices.SortedFunc(maps.Keys(t.staged), func(a, b *delta.Table) int { return strings.Compare(a.Dir, b.Dir) })
+	var committed []string
+	err := t.publish(ctx, tables, &committed)
+	if err == nil {
+		return nil
+	}
+	if len(committed) > 0 {
+		err = fault.Conflict.New("the transaction was committed to %s, and to no other table: %w", strings.Join(committed, ", "), err)
+	} else if !errors.Is(err, delta.ErrUnknown) {
+		err = fault.Conflict.New("the transaction was rolled back: %w", err)
+	}
+	return errors.Join(err, t.Rollback(ctx))
+}
+
+func (t *Transaction) publish(ctx context.Context, tables []*delta.Table, committed *[]string) (err error) {
+	in := intent{Format: intentFormat}
+	bases := make([]*delta.Snapshot, len(tables))
+	for i, table := range tables {
+		var prepared []byte
+		if bases[i], prepared, err = t.staged[table].prepare(ctx); err != nil {
+			return err
+		}
+		in.Commits = append(in.Commits, intendedCommit{table.Dir, bases[i].Version + 1, string(prepared)})
+	}
+	if len(tables) > 1 {
+		key, err := t.Lake.recordIntent(ctx, in)
+		// Half a transaction is worse than a slow one.
+		ctx = context.WithoutCancel(ctx)
+		defer t.Lake.forgetIntent(ctx, key)
+		if err != nil {
+			return err
+		}
+	}
+	for i, table := range tables {
+		base, prepared := bases[i], []byte(in.Commits[i].Actions)
+		err := table.Retry(ctx, func() (err error) {
+			if base == nil {
+				if base, prepared, err = t.staged[table].prepare(ctx); err != nil {
+					return err
+				}
+			}
+			err, base = publishOnce(ctx, base, prepared), nil
+			return err
+		})
+		if err == nil || errors.Is(err, delta.ErrUnknown) {
+			delete(t.staged, table)
+		}
+		if err != nil {
+			return err
+		}
+		*committed = append(*committed, table.Dir)
+	}
+	return nil
+}

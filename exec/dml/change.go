@@ -1,0 +1,182 @@
+package dml
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"dredge/exec"
+	"dredge/exec/expr"
+	"dredge/internal/parallel"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/datafile"
+)
+
+// A Change is a DELETE or an UPDATE: an action on the rows that come out of a
+// scan of the target and some steps.
+type Change struct {
+	Builds []exec.Build
+	Target *exec.Scan
+	// Columns are the slots of the target's columns.
+	Columns []expr.Slot
+	Steps   []exec.Step
+	// Set is nil for a DELETE.
+	Set   Values
+	Rules *Rules
+	// ReadsTarget is set if a subquery or join reads the target too.
+	ReadsTarget bool
+	// Predicate is the statement's condition for history, without its literals.
+	Predicate string
+
+	assigned []int // the positions of the columns that get new values
+	consumer func(*editor) exec.Consumer
+	started  time.Time
+	results  map[delta.FileID]*result
+}
+
+// Snapshot implements Statement.
+func (c *Change) Snapshot() *delta.Snapshot { return c.Target.Snapshot }
+
+// CanFollow implements Statement. What the change does to a file then depends on that file alone.
+func (c *Change) CanFollow() bool { return !c.ReadsTarget }
+
+func (c *Change) dropsWholeFiles(r *Run) bool {
+	return c.Set == nil && c.Rules == nil && len(c.Steps) == 0 && c.Target.TakesWholeFiles(r.Env)
+}
+
+// Run implements Statement.
+func (c *Change) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, error) {
+	if c.results == nil {
+		if err := s.CheckRemove(); err != nil {
+			return nil, err
+		}
+		actions := []Action{{Set: c.Set}}
+		if err := c.prepare(ctx, r, actions, func(e *editor) exec.Consumer {
+			return func(b *expr.Batch, rows expr.Rows) error {
+				_, _, err := e.act(actions, b, rows)
+				return err
+			}
+		}); err != nil {
+			return nil, err
+		}
+	}
+	o, dropped, err := c.runTasks(ctx, r, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := recordRest(ctx, r, s, o, dropped, nil); err != nil {
+		return nil, err
+	}
+	o.Affected = o.Tally.Deleted + o.Tally.Updated
+	o.Operation = delta.Operation{Name: "DELETE", Parameters: map[string]string{"predicate": c.Predicate}, Metrics: o.fileMetrics("", c.started)}
+	if o.Operation.Metrics["numCopiedRows"] = o.Tally.Copied; c.Set == nil {
+		o.Operation.Metrics["numDeletedRows"] = o.Tally.Deleted
+	} else {
+		o.Operation.Name, o.Operation.Metrics["numUpdatedRows"] = "UPDATE", o.Tally.Updated
+	}
+	return o, nil
+}
+
+// prepare builds the joins' tables and works out which columns the actions assign.
+func (c *Change) prepare(ctx context.Context, r *Run, actions []Action, consumer func(*editor) exec.Consumer) error {
+	c.started, c.results, c.consumer = time.Now(), map[delta.FileID]*result{}, consumer
+	assigned := map[int]bool{}
+	for _, a := range actions {
+		for at := range a.Set {
+			assigned[at] = true
+		}
+	}
+	if len(assigned) > 0 {
+		for at, generator := range c.Rules.Generated {
+			if slices.ContainsFunc(expr.SlotsOf(generator), func(slot expr.Slot) bool { return assigned[int(slot)] }) {
+				assigned[at] = true
+			}
+		}
+	}
+	c.assigned = slices.Sorted(maps.Keys(assigned))
+	return exec.RunBuilds(ctx, r.Env, c.Builds)
+}
+
+// runTasks runs a task for each file of the snapshot that pruning leaves and
+// that has no result yet. It also returns the files that go whole.
+func (c *Change) runTasks(ctx context.Context, r *Run, s *delta.Snapshot) (o *Outcome, dropped []*delta.Add, err error) {
+	scan := *c.Target
+	scan.Files = s.Files
+	files, err := scan.Prune(ctx, r.Env)
+	if err != nil {
+		return nil, nil, err
+	}
+	idOf := func(add *delta.Add) delta.FileID { return s.Table.ID(add.Path, add.Vector) }
+	todo := slices.DeleteFunc(slices.Clone(files), func(add *delta.Add) bool { return c.results[idOf(add)] != nil })
+	r.Progress.Total.Add(delta.Bytes(todo))
+	r.Files(s)
+	results, err := parallel.Map(ctx, datafile.Workers(todo), todo, func(ctx context.Context, add *delta.Add) (*result, error) {
+		return c.runTask(ctx, r, s, add)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	known := c.results
+	for i, add := range todo {
+		known[idOf(add)] = results[i]
+	}
+	// The files of results that this snapshot has no use for are about to be deleted.
+	o, c.results = new(Outcome), make(map[delta.FileID]*result, len(files))
+	for _, add := range files {
+		result := known[idOf(add)]
+		c.results[idOf(add)] = result
+		o.Actions.Append(&result.Actions)
+		if o.Tally.add(result.Tally); result.unrecorded != nil {
+			dropped = append(dropped, result.unrecorded)
+		}
+	}
+	return o, dropped, nil
+}
+
+// recordRest writes change data for the files that were dropped or inserted
+// whole, if the commit will have any other.
+func recordRest(ctx context.Context, r *Run, s *delta.Snapshot, o *Outcome, dropped, inserted []*delta.Add) error {
+	if r.DryRun || !s.ChangeFeed() || len(o.Actions.Changes) == 0 && !r.Staged {
+		return nil
+	}
+	for kind, files := range map[string][]*delta.Add{delta.Deleted: dropped, delta.Inserted: inserted} {
+		changes, err := recordFiles(ctx, r, s, files, kind)
+		if err != nil {
+			return err
+		}
+		o.Actions.Changes = append(o.Actions.Changes, changes...)
+	}
+	return nil
+}
+
+// fileMetrics are Spark's metrics about files. MERGE names them with "Target".
+func (o *Outcome) fileMetrics(target string, started time.Time) map[string]int64 {
+	a, elapsed := &o.Actions, time.Since(started).Milliseconds()
+	var removedBytes, removedVectors int64
+	for _, r := range a.Removes {
+		if removedBytes += r.Size; r.Vector != nil {
+			removedVectors++
+		}
+	}
+	// Tasks find and rewrite at once, so the elapsed time is split as theirs was.
+	scanning := int64(float64(elapsed) * float64(o.Tally.Finding+1) / float64(o.Tally.Finding+o.Tally.Rewriting+1))
+	metrics := map[string]int64{
+		"executionTimeMs": elapsed, "scanTimeMs": scanning, "rewriteTimeMs": elapsed - scanning,
+		"numPagesCopied": o.Tally.PagesCopied, "numPagesRewritten": o.Tally.PagesRewritten,
+		"num" + target + "DeletionVectorsAdded": 0, "num" + target + "DeletionVectorsUpdated": 0, "num" + target + "DeletionVectorsRemoved": removedVectors,
+	}
+	count := func(verb, noun string, n int64) {
+		if target == "" {
+			metrics["num"+verb+noun] = n
+		} else {
+			metrics["num"+target+noun+verb] = n
+		}
+	}
+	count("Added", "Files", int64(len(a.Adds)))
+	count("Added", "Bytes", delta.Bytes(a.Adds))
+	count("Added", "ChangeFiles", int64(len(a.Changes)))
+	count("Removed", "Files", int64(len(a.Removes)))
+	count("Removed", "Bytes", removedBytes)
+	return metrics
+}

@@ -1,0 +1,116 @@
+package dml
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"dredge/exec"
+	"dredge/exec/expr"
+	"dredge/exec/join"
+	"dredge/lakefmt/column"
+	"dredge/lakefmt/delta"
+)
+
+// A Merge joins the target to a source and acts on the pairs, and on the rows
+// of either side that have no partner.
+type Merge struct {
+	Change
+	// Source is probed with the target's rows. It is among the Builds.
+	Source                        join.Probe
+	Matched, NotMatched, BySource []Action
+	Identities                    []*Identity
+	// Parameters describe the clauses for history, without their literals.
+	Parameters map[string]string
+
+	matchedSource []atomic.Bool
+	counts        [2][2]atomic.Int64 // matched or by source; deleted or updated
+}
+
+// CanFollow implements Statement. Any new row of the target can turn an insert into an update.
+func (*Merge) CanFollow() bool { return false }
+
+// Run implements Statement.
+func (m *Merge) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, error) {
+	if len(m.Matched)+len(m.BySource) > 0 {
+		if err := s.CheckRemove(); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.prepare(ctx, r, slices.Concat(m.Matched, m.BySource), m.consume); err != nil {
+		return nil, err
+	}
+	m.matchedSource = make([]atomic.Bool, m.Source.Table.Rows())
+	o, dropped, err := m.runTasks(ctx, r, s)
+	if err != nil {
+		return nil, err
+	}
+	inserted, count, err := insertRows(ctx, r, s, exec.Plan{Source: unmatched{m}}, m.Rules, m.NotMatched)
+	if err != nil {
+		return nil, err
+	}
+	o.Actions.Adds, o.Tally.Inserted = append(o.Actions.Adds, inserted...), count
+	markIdentities(s, m.Identities, &o.Actions)
+	if err := recordRest(ctx, r, s, o, dropped, inserted); err != nil {
+		return nil, err
+	}
+	t := o.Tally
+	o.Affected = t.Inserted + t.Updated + t.Deleted
+	o.Operation = delta.Operation{Name: "MERGE", Parameters: m.Parameters, Metrics: o.fileMetrics("Target", m.started)}
+	maps.Copy(o.Operation.Metrics, map[string]int64{
+		"numSourceRows": int64(m.Source.Table.Rows()), "numOutputRows": t.Inserted + t.Updated + t.Copied,
+		"numTargetRowsInserted": t.Inserted, "numTargetRowsUpdated": t.Updated, "numTargetRowsDeleted": t.Deleted, "numTargetRowsCopied": t.Copied,
+		"numTargetRowsMatchedDeleted": m.counts[0][0].Load(), "numTargetRowsMatchedUpdated": m.counts[0][1].Load(),
+		"numTargetRowsNotMatchedBySourceDeleted": m.counts[1][0].Load(), "numTargetRowsNotMatchedBySourceUpdated": m.counts[1][1].Load(),
+	})
+	return o, nil
+}
+
+func (m *Merge) consume(e *editor) exec.Consumer {
+	e.strict = true
+	act := func(counts *[2]atomic.Int64, actions []Action, b *expr.Batch, rows expr.Rows) error {
+		deleted, updated, err := e.act(actions, b, rows)
+		counts[0].Add(deleted)
+		counts[1].Add(updated)
+		return err
+	}
+	return func(b *expr.Batch, rows expr.Rows) error {
+		matched, err := m.Source.Match(b, rows, func(pairs join.Pairs, matches expr.Rows) error {
+			for _, pair := range matches {
+				m.matchedSource[pairs.Build[pair]].Store(true)
+			}
+			return act(&m.counts[0], m.Matched, pairs.Batch, matches)
+		})
+		if err != nil || len(m.BySource) == 0 {
+			return err
+		}
+		return act(&m.counts[1], m.BySource, b, expr.Without(rows, matched))
+	}
+}
+
+// unmatched is the source of the rows that found no partner in the target.
+type unmatched struct{ *Merge }
+
+func (u unmatched) Parts(context.Context, *exec.Env) ([]exec.Part, error) {
+	var rows []int32
+	for row := range u.matchedSource {
+		if len(u.NotMatched) > 0 && !u.matchedSource[row].Load() {
+			rows = append(rows, int32(row))
+		}
+	}
+	feed := func(sink exec.Consumer) error {
+		for chunk := range slices.Chunk(rows, column.BatchRows) {
+			b := expr.NewBatch(len(chunk), expr.Memo{}, func(slot expr.Slot) (arrow.Array, error) {
+				return column.Take(u.Source.Table.Column(slot), chunk), nil
+			})
+			if err := sink(b, b.All()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return []exec.Part{func(_ context.Context, _ int, work func(exec.Feed) error) error { return work(feed) }}, nil
+}

@@ -1,0 +1,82 @@
+package dml
+
+import (
+	"context"
+	"slices"
+
+	"dredge/exec"
+	"dredge/internal/parallel"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/datafile"
+	"dredge/lakefmt/parquet"
+)
+
+// A Reorg rewrites the files that still store hidden rows or dropped columns.
+type Reorg struct {
+	// Target's filter may read only partition columns.
+	Target    *exec.Scan
+	Predicate string
+}
+
+// Snapshot implements Statement.
+func (g *Reorg) Snapshot() *delta.Snapshot { return g.Target.Snapshot }
+
+// CanFollow implements Statement.
+func (*Reorg) CanFollow() bool { return false }
+
+// Run implements Statement.
+func (g *Reorg) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, error) {
+	files, err := g.Target.Partitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.Progress.Total.Add(delta.Bytes(files))
+	output := r.Files(s)
+	results, err := parallel.Map(ctx, datafile.Workers(files), files, func(ctx context.Context, add *delta.Add) (done result, _ error) {
+		defer r.Progress.Done.Add(add.Size)
+		f, err := datafile.Open(ctx, s, add)
+		if err != nil {
+			return done, err
+		}
+		defer f.Close()
+		done.FilesRead = 1
+		if stale, err := f.HasDroppedColumns(); err != nil || !stale && add.Vector == nil {
+			return done, err
+		}
+		done.Removes, done.FilesRewritten, done.BytesTouched = delta.RetireAll([]*delta.Add{add}, false), 1, add.Size
+		if done.Deleted, done.Copied = add.Vector.Hides(), int64(f.NumRows())-add.Vector.Hides(); r.DryRun {
+			return done, nil
+		}
+		purged, _, err := output.Splice(ctx, f, parquet.Edit{})
+		if purged != nil {
+			done.Adds = []*delta.Add{purged}
+		}
+		return done, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	o := rearranged(results, delta.Operation{Name: delta.OpReorg, Parameters: map[string]string{"predicate": g.Predicate, "applyPurge": "true"}})
+	return o, nil
+}
+
+// rearranged gathers the results of a statement that moves rows and changes none.
+func rearranged(results []result, op delta.Operation) *Outcome {
+	o := &Outcome{Operation: op}
+	for _, done := range results {
+		o.Actions.Append(&done.Actions)
+		o.Tally.add(done.Tally)
+	}
+	sizes := []int64{0}
+	for i, add := range o.Actions.Adds {
+		add.DataChange, sizes = false, append(sizes[:i], add.Size)
+	}
+	slices.Sort(sizes)
+	o.Operation.Metrics = map[string]int64{
+		"numAddedFiles": int64(len(o.Actions.Adds)), "numAddedBytes": delta.Bytes(o.Actions.Adds),
+		"numRemovedFiles": int64(len(o.Actions.Removes)), "numRemovedBytes": o.Tally.BytesTouched, "numDeletionVectorRowsRemoved": o.Tally.Deleted,
+		"minFileSize": sizes[0], "p25FileSize": sizes[len(sizes)/4], "p50FileSize": sizes[len(sizes)/2],
+		"p75FileSize": sizes[3*len(sizes)/4], "maxFileSize": sizes[len(sizes)-1],
+	}
+	return o
+}

@@ -1,0 +1,224 @@
+package dml
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"dredge/exec"
+	"dredge/internal/parallel"
+	"dredge/lakefmt/column"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/datafile"
+	"dredge/lakefmt/parquet"
+	"dredge/lakefmt/schema"
+)
+
+// A result is what one file's task did. It has no actions if the file stays as it is.
+type result struct {
+	delta.Actions
+	Tally
+	// unrecorded is set if the file went whole, with no change data written for it.
+	unrecorded *delta.Add
+}
+
+// A task changes one file.
+type task struct {
+	*Run
+	change *Change
+	file   *datafile.File
+	edits
+	result
+}
+
+func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *delta.Add) (*result, error) {
+	defer r.Progress.Done.Add(add.Size)
+	t := &task{Run: r, change: c}
+	if rows, known := add.Rows(); known && c.dropsWholeFiles(r) {
+		t.Deleted = rows
+		t.drop(add)
+		return &t.result, nil
+	}
+	var err error
+	if t.file, err = datafile.Open(ctx, s, add); err != nil {
+		return nil, err
+	}
+	defer t.file.Close()
+	start := time.Now()
+	if err := t.find(ctx); err != nil {
+		return nil, err
+	}
+	t.FilesRead, t.Finding = 1, time.Since(start)
+	t.Deleted, t.Updated = int64(t.deleted.Count()), int64(t.updated.Count())
+	remaining := int64(t.file.NumRows()-t.file.Hidden.Count()) - t.Deleted
+	switch {
+	case t.Deleted+t.Updated == 0:
+	case remaining == 0:
+		t.drop(add)
+	default:
+		t.FilesRewritten, t.BytesTouched, t.Copied = 1, add.Size, remaining-t.Updated
+		if t.Removes = []*delta.Remove{add.Retire(true)}; !r.DryRun {
+			err = t.rewrite(ctx)
+		}
+	}
+	t.Rewriting = time.Since(start) - t.Finding
+	return new(t.result), err
+}
+
+// drop retires a file all of whose rows go.
+func (t *task) drop(add *delta.Add) {
+	t.FilesDropped, t.BytesTouched, t.Removes, t.unrecorded = 1, add.Size, []*delta.Remove{add.Retire(true)}, add
+}
+
+func (t *task) find(ctx context.Context) error {
+	c, n := t.change, t.file.NumRows()
+	t.edits = edits{groups: t.file.Groups(), deleted: make(parquet.Rows, n), values: make([]*newValues, len(t.file.Groups()))}
+	if len(c.assigned) > 0 {
+		t.updated = make(parquet.Rows, n)
+	}
+	defer t.seal()
+	return c.Target.Read(ctx, t.Env, t.file, parallel.Cores(), func(group int, feed exec.Feed) error {
+		return feed(exec.Through(c.Steps, c.consumer(&editor{edits: &t.edits, change: c, group: group})))
+	})
+}
+
+// rewrite splices the file. Updated rows either stay in it, where each
+// assigned column is encoded anew and all other pages are copied, or move to a
+// file of their own, which costs only as much as there are updated rows.
+func (t *task) rewrite(ctx context.Context) error {
+	s, output := t.file.Snapshot, t.Files(t.file.Snapshot)
+	drop, moves := t.deleted, t.Updated > 0 && t.movesUpdates()
+	var patches []datafile.Patch
+	if moves {
+		drop = drop.Union(t.updated)
+	} else if t.Updated > 0 {
+		patches = t.patches()
+	}
+	add, work, err := output.Splice(ctx, t.file, parquet.Edit{Drop: drop, Reencode: t.NoPageCopy}, patches...)
+	if err != nil {
+		return err
+	}
+	if t.PagesCopied, t.PagesRewritten = int64(work.PagesCopied), int64(work.PagesRewritten); add != nil {
+		t.Adds = append(t.Adds, add)
+	}
+	if moves {
+		if err := t.moveUpdates(ctx); err != nil {
+			return err
+		}
+	}
+	if s.ChangeFeed() {
+		t.Changes, err = t.recordChanges(ctx)
+	}
+	return err
+}
+
+// A file of fewer rows is never split in two.
+const rowsWorthSplitting = 100_000
+
+func (t *task) movesUpdates() bool {
+	s, assigned := t.file.Snapshot, t.change.assigned
+	for _, at := range assigned {
+		// Encoding a column anew would cut the other rows' timestamps to microseconds.
+		if f := s.Schema.Fields[at]; s.IsPartition(f) || !t.file.Exact(f, s.ByID()).Type.Equal(f.Type) {
+			return true
+		}
+	}
+	return 2*len(assigned) > len(s.Schema.Fields) && t.file.NumRows() >= rowsWorthSplitting
+}
+
+func (t *task) patches() (patches []datafile.Patch) {
+	patch := func(f schema.Field, newValues func(updated []int32) arrow.Array) {
+		patches = append(patches, datafile.Patch{Field: f, Apply: func(old arrow.Array, positions []int32) arrow.Array {
+			return t.overlay(old, positions, newValues)
+		}})
+	}
+	for i, at := range t.change.assigned {
+		patch(t.file.Snapshot.Schema.Fields[at], func(updated []int32) arrow.Array { return t.newValue(i, updated) })
+	}
+	// An updated row keeps its id, and takes the version of this commit.
+	if hidden := datafile.RowColumns(t.file.Snapshot); hidden != nil {
+		patch(hidden[1], func(updated []int32) arrow.Array { return column.Repeat(column.Of(hidden[1].Type, nil), len(updated)) })
+	}
+	return patches
+}
+
+// eachUpdated visits the updated rows with their new values, and some extra columns after the table's.
+func (t *task) eachUpdated(extra []schema.Field, visit func(row []arrow.Array) error) error {
+	fields, assigned := slices.Concat(t.file.Snapshot.Schema.Fields, extra), t.change.assigned
+	var unassigned []schema.Field
+	for at, f := range fields {
+		if !slices.Contains(assigned, at) {
+			unassigned = append(unassigned, f)
+		}
+	}
+	return t.file.EachRow(unassigned, t.updated.Complement(t.file.NumRows()), func(old []arrow.Array, positions []int32) error {
+		row := make([]arrow.Array, len(fields))
+		for at := range row {
+			if i := slices.Index(assigned, at); i >= 0 {
+				row[at] = t.newValue(i, positions)
+			} else {
+				row[at], old = old[0], old[1:]
+			}
+		}
+		return visit(row)
+	})
+}
+
+func (t *task) moveUpdates(ctx context.Context) error {
+	rowID := datafile.RowColumns(t.file.Snapshot)
+	rowID = rowID[:min(1, len(rowID))]
+	w := t.Files(t.file.Snapshot).Rows(rowID...)
+	if err := t.eachUpdated(rowID, func(row []arrow.Array) error { return w.Write(ctx, row) }); err != nil {
+		return err
+	}
+	adds, err := w.Close(ctx)
+	t.Adds = append(t.Adds, adds...)
+	return err
+}
+
+// recordAs returns a function that writes rows to the change data feed.
+func recordAs(ctx context.Context, w *datafile.Writer, kind string) func(row []arrow.Array) error {
+	constant := column.Of(delta.ChangeType.Type, kind)
+	return func(row []arrow.Array) error {
+		return w.Write(ctx, append(slices.Clip(row), column.Repeat(constant, row[0].Len())))
+	}
+}
+
+func recordOld(ctx context.Context, w *datafile.Writer, f *datafile.File, skip parquet.Rows, kind string) error {
+	record := recordAs(ctx, w, kind)
+	return f.EachRow(f.Snapshot.Schema.Fields, skip, func(row []arrow.Array, _ []int32) error { return record(row) })
+}
+
+func (t *task) recordChanges(ctx context.Context) ([]*delta.Add, error) {
+	w, n := t.Files(t.file.Snapshot).Changes(), t.file.NumRows()
+	err := recordOld(ctx, w, t.file, t.deleted.Complement(n), delta.Deleted)
+	if err == nil && t.Updated > 0 {
+		if err = recordOld(ctx, w, t.file, t.updated.Complement(n), delta.PreImage); err == nil {
+			err = t.eachUpdated(nil, recordAs(ctx, w, delta.PostImage))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.Close(ctx)
+}
+
+// recordFiles writes change data for whole files. A commit that has any must
+// have it for all its changes; one that has none lets readers work it out.
+func recordFiles(ctx context.Context, r *Run, s *delta.Snapshot, files []*delta.Add, kind string) ([]*delta.Add, error) {
+	changes, err := parallel.Map(ctx, parallel.Cores(), files, func(ctx context.Context, add *delta.Add) ([]*delta.Add, error) {
+		f, err := datafile.Open(ctx, s, add)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		w := r.Files(s).Changes()
+		if err := recordOld(ctx, w, f, f.Hidden, kind); err != nil {
+			return nil, err
+		}
+		return w.Close(ctx)
+	})
+	return slices.Concat(changes...), err
+}

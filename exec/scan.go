@@ -1,0 +1,145 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"dredge/exec/expr"
+	"dredge/internal/parallel"
+	"dredge/lakefmt/column"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/datafile"
+	"dredge/lakefmt/parquet"
+	"dredge/lakefmt/schema"
+)
+
+// Position is the slot in which a scan gives each row's position in its file.
+// Only the target of a change is asked for it.
+const Position expr.Slot = 0
+
+// A Scan reads the rows of a snapshot's files that satisfy a filter.
+type Scan struct {
+	Snapshot *delta.Snapshot
+	Files    []*delta.Add
+	// Columns says what each slot holds. Only those that get used are read.
+	Columns map[expr.Slot]schema.Path
+	Filter  expr.And
+	// Hints are conditions that later steps enforce. The scan only prunes by them.
+	Hints expr.And
+}
+
+// Parts implements Source: a part for each file that pruning leaves.
+func (s *Scan) Parts(ctx context.Context, env *Env) ([]Part, error) {
+	files, err := s.Prune(ctx, env)
+	env.Progress.Total.Add(delta.Bytes(files))
+	parts := make([]Part, len(files))
+	for i, add := range files {
+		parts[i] = func(ctx context.Context, workers int, work func(Feed) error) error {
+			defer env.Progress.Done.Add(add.Size)
+			f, err := datafile.Open(ctx, s.Snapshot, add)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			return s.Read(ctx, env, f, workers, func(_ int, feed Feed) error { return work(feed) })
+		}
+	}
+	return parts, err
+}
+
+// Read calls work with a feed for each row group of a file that may hold a match.
+func (s *Scan) Read(ctx context.Context, env *Env, f *datafile.File, workers int, work func(group int, feed Feed) error) error {
+	return parallel.Each(ctx, workers, len(f.Groups()), func(ctx context.Context, group int) error {
+		runs, err := s.runsToRead(env, f, group)
+		if err != nil || len(runs) == 0 {
+			return err
+		}
+		return work(group, func(sink Consumer) error { return s.feed(ctx, f, group, runs, Filter{s.Filter}.Then(sink)) })
+	})
+}
+
+func (s *Scan) feed(ctx context.Context, f *datafile.File, group int, runs []parquet.Group, sink Consumer) error {
+	cursors, memo := map[expr.Slot]*datafile.Cursor{}, expr.Memo{}
+	defer func() {
+		for _, c := range cursors {
+			c.Close()
+		}
+	}()
+	var batch parquet.Group
+	load := func(slot expr.Slot) (arrow.Array, error) {
+		if slot == Position {
+			return positions(batch), nil
+		}
+		if cursors[slot] == nil {
+			c, err := f.Cursor(s.Columns[slot], group)
+			if err != nil {
+				return nil, err
+			}
+			cursors[slot] = c
+		}
+		return cursors[slot].Read(batch)
+	}
+	for _, run := range runs {
+		for first, end := run.First, run.First+run.Rows; first < end; first += column.BatchRows {
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			batch = parquet.Group{First: first, Rows: min(column.BatchRows, end-first)}
+			rows := column.All(batch.Rows)
+			if f.Hidden.In(batch) != nil {
+				rows = f.Hidden.Others(nil, batch)
+			}
+			if err := sink(expr.NewBatch(batch.Rows, memo, load), rows); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func positions(batch parquet.Group) arrow.Array {
+	values := make([]int32, batch.Rows)
+	for i := range values {
+		values[i] = int32(batch.First + i)
+	}
+	return column.NewFixed(arrow.PrimitiveTypes.Int32, values, nil)
+}
+
+// TakesWholeFiles reports whether every row of each file that Prune leaves satisfies the filter.
+func (s *Scan) TakesWholeFiles(env *Env) bool {
+	return len(s.Filter) == 0 || !env.NoPruning && s.onPartitions(s.Filter)
+}
+
+// countFromLog counts the files that need no reading, and returns a scan of the others.
+func (s *Scan) countFromLog(ctx context.Context, env *Env) (count int64, rest *Scan, err error) {
+	if !s.TakesWholeFiles(env) || env.NoPruning {
+		return 0, s, nil
+	}
+	files, err := s.Prune(ctx, env)
+	if err != nil {
+		return 0, nil, err
+	}
+	rows, err := parallel.Map(ctx, parallel.Cores(), files, func(_ context.Context, add *delta.Add) (int64, error) {
+		if rows, known := add.Rows(); known {
+			return rows, nil
+		}
+		return -1, nil
+	})
+	rest = new(*s)
+	rest.Files = nil
+	for i, n := range rows {
+		if count += max(0, n); n < 0 {
+			rest.Files = append(rest.Files, files[i])
+		}
+	}
+	return count, rest, err
+}
+
+// onPartitions reports whether a condition reads no column but partition columns.
+func (s *Scan) onPartitions(p expr.Predicate) bool {
+	return !slices.ContainsFunc(expr.SlotsOf(p), func(slot expr.Slot) bool {
+		return s.Columns[slot] == nil || !s.Snapshot.IsPartition(s.Columns[slot][0])
+	})
+}
