@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"time"
 
@@ -38,7 +37,7 @@ func (l *Lake) Archive(ctx context.Context, s *delta.Snapshot, events []delta.Ev
 		}
 		rows[i] = append(rows[i], column.NullIfNil(e.ReadVersion), column.NullIfNil(e.BlindAppend))
 	}
-	return l.At(path.Join(systemDir, archive.name)).Retry(ctx, func() error {
+	return archive.table(l).Retry(ctx, func() error {
 		stored, err := archive.latest(ctx, l)
 		if err != nil {
 			return err

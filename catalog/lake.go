@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"dredge/internal/fault"
 	"dredge/internal/parallel"
@@ -34,6 +35,7 @@ type Lake struct {
 
 	mu     sync.Mutex
 	tables map[string]*delta.Table
+	views  atomic.Pointer[knownViews]
 }
 
 // NewLake returns the catalog of a store.
@@ -65,6 +67,14 @@ func (l *Lake) Resolve(location string) (key string, err error) {
 		return "", fault.Denied.New("%s is reserved and cannot be named by path", location)
 	}
 	return key, nil
+}
+
+// Find returns the table in a folder, and whether there is one.
+func (l *Lake) Find(ctx context.Context, dir string) (*delta.Table, bool, error) {
+	if exists, err := l.isTable(ctx, dir); !exists {
+		return &delta.Table{Store: l.Store, Dir: dir}, false, err
+	}
+	return l.At(dir), true, nil
 }
 
 func (l *Lake) isTable(ctx context.Context, dir string) (bool, error) {
@@ -197,8 +207,15 @@ func NameOf(t *delta.Table) (database, name string) {
 }
 
 // All lists every table in the lake, at any depth, but none inside another's folder.
-func (l *Lake) All(ctx context.Context) (tables []*delta.Table, err error) {
-	err = store.Walk(ctx, l.Store, ".", func(dir string, entries []store.Entry) (enter []store.Entry, err error) {
+func (l *Lake) All(ctx context.Context) ([]*delta.Table, error) { return l.below(ctx, ".") }
+
+// SystemTables lists Dredge's own tables.
+func (l *Lake) SystemTables(ctx context.Context) ([]*delta.Table, error) {
+	return l.below(ctx, systemDir)
+}
+
+func (l *Lake) below(ctx context.Context, root string) (tables []*delta.Table, err error) {
+	err = store.Walk(ctx, l.Store, root, func(dir string, entries []store.Entry) (enter []store.Entry, err error) {
 		for _, e := range entries {
 			if key := path.Join(dir, e.Name); !e.IsDir || key == systemDir {
 				continue

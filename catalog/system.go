@@ -28,8 +28,10 @@ type systemTable struct {
 
 func text(name string) schema.Field { return schema.Optional(name, schema.Of(schema.String)) }
 
+func (st systemTable) table(l *Lake) *delta.Table { return l.At(path.Join(systemDir, st.name)) }
+
 func (st systemTable) latest(ctx context.Context, l *Lake) (*delta.Snapshot, error) {
-	t := l.At(path.Join(systemDir, st.name))
+	t := st.table(l)
 	s, err := t.Latest(ctx)
 	if errors.Is(err, fault.NoTable) {
 		return t.Empty(), nil

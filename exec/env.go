@@ -19,9 +19,10 @@ type Env struct {
 
 	Progress *Progress
 
-	mu    sync.Mutex
-	held  int64
-	arena spill.Arena
+	spilled atomic.Bool
+	mu      sync.Mutex
+	held    int64
+	arena   spill.Arena
 }
 
 // Progress counts the bytes of data files that a statement has to get through.
@@ -44,8 +45,11 @@ func (e *Env) grown(bytes int, buffers []*column.Packed) error {
 	return nil
 }
 
-// Spilled reports whether the statement has used the disk.
-func (e *Env) Spilled() bool { return e.arena.InUse() }
+// NoteSpill records that the statement has used the disk.
+func (e *Env) NoteSpill() { e.spilled.Store(true) }
+
+// Spilled reports whether it has.
+func (e *Env) Spilled() bool { return e.spilled.Load() || e.arena.InUse() }
 
 // Close frees what the statement has spilled.
 func (e *Env) Close() { e.arena.Close() }

@@ -20,6 +20,16 @@ type Rows struct {
 	Produce func(ctx context.Context, emit func(row []any) error) error
 }
 
+// Produce returns a Rows.Produce for rows that are at hand.
+func Produce(rows [][]any) func(context.Context, func([]any) error) error {
+	return func(_ context.Context, emit func([]any) error) (err error) {
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = emit(rows[i])
+		}
+		return err
+	}
+}
+
 // Parts implements Source.
 func (r Rows) Parts(context.Context, *Env) ([]Part, error) {
 	return []Part{func(ctx context.Context, _ int, work func(Feed) error) error {

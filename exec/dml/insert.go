@@ -2,17 +2,9 @@ package dml
 
 import (
 	"context"
-	"slices"
-	"sync"
-	"sync/atomic"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"dredge/exec"
-	"dredge/exec/expr"
-	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
-	"dredge/lakefmt/delta/datafile"
 )
 
 // An Insert adds the rows of a plan to a table, which it may also create, redefine or empty.
@@ -23,15 +15,19 @@ type Insert struct {
 	// Replaced are the files that the new rows take the place of.
 	Replaced []*delta.Add
 
-	Builds []exec.Build
-	// Plan has no source if the statement brings no rows.
-	Plan       exec.Plan
-	Values     Values
+	Builds     []exec.Build
+	Inputs     []Input
 	Rules      *Rules
 	Identities []*Identity
 
 	Operation delta.Operation
 	outcome   *Outcome
+}
+
+// An Input is some rows, and how they make the table's.
+type Input struct {
+	Plan   exec.Plan
+	Values Values
 }
 
 // Snapshot implements Statement.
@@ -60,13 +56,17 @@ func (in *Insert) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome,
 		rows, _ := add.Rows()
 		o.Tally.Deleted += rows
 	}
-	if r.Files(after); in.Plan.Source != nil {
-		if err := exec.RunBuilds(ctx, r.Env, in.Builds); err != nil {
+	if err := exec.RunBuilds(ctx, r.Env, in.Builds); err != nil {
+		return nil, err
+	}
+	rows := newInserter(r, after, in.Rules)
+	for _, input := range in.Inputs {
+		if err := rows.insert(ctx, input.Plan, []Action{{Set: input.Values}}); err != nil {
 			return nil, err
 		}
-		if o.Actions.Adds, o.Tally.Inserted, err = insertRows(ctx, r, after, in.Plan, in.Rules, []Action{{Set: in.Values}}); err != nil {
-			return nil, err
-		}
+	}
+	if o.Actions.Adds, o.Tally.Inserted, err = rows.close(ctx); err != nil {
+		return nil, err
 	}
 	markIdentities(after, in.Identities, &o.Actions)
 	o.Affected, o.Operation.Metrics = o.Tally.Inserted, map[string]int64{
@@ -77,83 +77,4 @@ func (in *Insert) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome,
 	}
 	in.outcome = o
 	return o, recordRest(ctx, r, after, o, in.Replaced, o.Actions.Adds)
-}
-
-// propOptimizeWrite asks for few, large files even at some cost in speed.
-const propOptimizeWrite = "delta.autoOptimize.optimizeWrite"
-
-// insertRows writes a new row for each row of a plan that satisfies an action's condition.
-func insertRows(ctx context.Context, r *Run, s *delta.Snapshot, plan exec.Plan, rules *Rules, actions []Action) ([]*delta.Add, int64, error) {
-	var count atomic.Int64
-	pool := writerPool{output: r.Files(s), shared: s.Enabled(propOptimizeWrite)}
-	err := plan.Each(ctx, r.Env, func(feed exec.Feed) error {
-		w := pool.take()
-		defer pool.put(w)
-		return feed(func(b *expr.Batch, rows expr.Rows) error {
-			return firstMatching(actions, b, rows, func(a Action, chosen expr.Rows) error {
-				count.Add(int64(len(chosen)))
-				row, err := rules.complete(b, chosen, a.Set, func(at int) expr.Expr { return expr.Constant{Of: rules.Columns[at].Type} })
-				if err != nil {
-					return err
-				}
-				columns, err := columnsOf(row, len(rules.Columns))
-				if err != nil || r.DryRun {
-					return err
-				}
-				return w.write(ctx, columns)
-			})
-		})
-	})
-	if err != nil {
-		return nil, 0, err
-	}
-	adds, err := pool.close(ctx)
-	return adds, count.Load(), err
-}
-
-// A writerPool gives each worker a writer, or all of them the same one.
-type writerPool struct {
-	output *datafile.Output
-	shared bool
-
-	mu        sync.Mutex
-	all, idle []*lockedWriter
-}
-
-type lockedWriter struct {
-	sync.Mutex
-	*datafile.Writer
-}
-
-func (w *lockedWriter) write(ctx context.Context, row []arrow.Array) error {
-	w.Lock()
-	defer w.Unlock()
-	return w.Write(ctx, row)
-}
-
-func (p *writerPool) take() *lockedWriter {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
-		p.all = append(p.all, &lockedWriter{Writer: p.output.Rows()})
-		p.idle = append(p.idle, p.all[len(p.all)-1])
-	}
-	w := p.idle[0]
-	if !p.shared {
-		p.idle = p.idle[1:]
-	}
-	return w
-}
-
-func (p *writerPool) put(w *lockedWriter) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.shared {
-		p.idle = append(p.idle, w)
-	}
-}
-
-func (p *writerPool) close(ctx context.Context) ([]*delta.Add, error) {
-	adds, err := parallel.Map(ctx, len(p.all), p.all, func(ctx context.Context, w *lockedWriter) ([]*delta.Add, error) { return w.Close(ctx) })
-	return slices.Concat(adds...), err
 }

@@ -48,7 +48,11 @@ func (m *Merge) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	inserted, count, err := insertRows(ctx, r, s, exec.Plan{Source: unmatched{m}}, m.Rules, m.NotMatched)
+	rows := newInserter(r, s, m.Rules)
+	if err := rows.insert(ctx, exec.Plan{Source: unmatched{m}}, m.NotMatched); err != nil {
+		return nil, err
+	}
+	inserted, count, err := rows.close(ctx)
 	if err != nil {
 		return nil, err
 	}

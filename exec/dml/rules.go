@@ -88,17 +88,6 @@ func (r *Rules) Check(b *expr.Batch, rows expr.Rows) error {
 	return nil
 }
 
-// columnsOf returns the first n columns of a batch.
-func columnsOf(row *expr.Batch, n int) (_ []arrow.Array, err error) {
-	columns := make([]arrow.Array, n)
-	for at := range columns {
-		if columns[at], err = row.Column(expr.Slot(at)); err != nil {
-			return nil, err
-		}
-	}
-	return columns, nil
-}
-
 // An Identity hands out the values of an identity column.
 type Identity struct {
 	at          int

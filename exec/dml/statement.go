@@ -145,6 +145,9 @@ func (e *execution) attempt(ctx context.Context) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	if e.env.Spilled() && outcome.Operation.Metrics != nil {
+		outcome.Operation.Metrics["spilledToDisk"] = 1
+	}
 	output := e.run.Files(e.base)
 	if err := output.Keep(ctx, &outcome.Actions); err != nil {
 		return nil, err

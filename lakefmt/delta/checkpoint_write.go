@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -33,7 +32,7 @@ func (s *Snapshot) WriteCheckpoint(ctx context.Context, keep func(*Remove) bool)
 	expired := time.Now().Add(-retention).UnixMilli()
 	tombstones := slices.DeleteFunc(slices.Clone(s.Tombstones), func(r *Remove) bool { return r.DeletionTimestamp <= expired || !keep(r) })
 
-	w := &checkpointWriter{snapshot: s, ctx: ctx}
+	w := &checkpointWriter{Buffer: parquet.Buffer{Label: CheckpointName(s.Version)}, snapshot: s, ctx: ctx}
 	if err := w.write(tombstones); err != nil {
 		return err
 	}
@@ -57,18 +56,12 @@ func (t *Table) LastCheckpoint(ctx context.Context) (int64, bool) {
 
 // A checkpointWriter builds a checkpoint in memory.
 type checkpointWriter struct {
-	bytes.Buffer
+	parquet.Buffer
 	ctx      context.Context
 	snapshot *Snapshot
 	columns  []schema.Field
 	file     *parquet.Writer
 	rows     int
-}
-
-func (w *checkpointWriter) Name() string { return CheckpointName(w.snapshot.Version) }
-
-func (w *checkpointWriter) ReadAt(p []byte, at int64) (int, error) {
-	return bytes.NewReader(w.Bytes()).ReadAt(p, at)
 }
 
 func (w *checkpointWriter) write(tombstones []*Remove) (err error) {

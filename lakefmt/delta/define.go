@@ -48,7 +48,8 @@ func (s *Snapshot) Define(metadata *Metadata, columns schema.Type) (*Actions, er
 		return nil, err
 	}
 	mode := next.Property(PropColumnMapping)
-	if mode == "" && s.Version < 0 && (needsMapping(columns) || next.Enabled(PropIcebergV1) || next.Enabled(PropIcebergV2)) {
+	// A table that is replaced stays mapped, as its older versions are.
+	if mode == "" && (s.Version < 0 && needsMapping(columns) || s.Protocol != nil && s.Mapped() || next.Enabled(PropIcebergV1) || next.Enabled(PropIcebergV2)) {
 		mode, m.Configuration[PropColumnMapping] = "name", "name"
 	}
 	if mode == "name" || mode == "id" {

@@ -109,6 +109,13 @@ func (m *mapper) assignNested(t schema.Type, prefix string, ids map[string]any) 
 	}
 }
 
+// Widen changes a field's type and records that it did. The field's metadata must be its own.
+func Widen(f *schema.Field, to schema.Type) {
+	changes, _ := f.Metadata[metaTypeChanges].([]any)
+	f.Metadata[metaTypeChanges] = append(slices.Clip(changes), map[string]any{"fromType": f.Type.String(), "toType": to.String()})
+	f.Type = to
+}
+
 // checkTypeChanges refuses a table whose files were written under a type that does not widen to today's.
 func checkTypeChanges(t schema.Type) error {
 	for _, f := range t.Fields {

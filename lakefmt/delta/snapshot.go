@@ -112,6 +112,14 @@ func (s *Snapshot) FileIDs() map[FileID]bool {
 	return ids
 }
 
+// HiddenRows counts the rows that are still in live files, behind deletion vectors.
+func (s *Snapshot) HiddenRows() (rows int64) {
+	for _, add := range s.Files {
+		rows += add.Vector.Hides()
+	}
+	return rows
+}
+
 // Bytes is the total size of some files.
 func Bytes(files []*Add) (total int64) {
 	for _, add := range files {

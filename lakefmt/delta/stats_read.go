@@ -28,6 +28,12 @@ func (s Stats) Records() (int64, bool) {
 	return count.Int(), count.Type == gjson.Number && count.Int() >= 0
 }
 
+// HasRecords reports whether the statistics count the file's rows.
+func (s Stats) HasRecords() bool {
+	_, known := s.Records()
+	return known
+}
+
 // Rows is the number of the file's rows that are in the table, if the log knows.
 func (a *Add) Rows() (int64, bool) {
 	records, known := a.Statistics().Records()

@@ -42,15 +42,15 @@ func (s *Snapshot) IndexedColumns() (indexed []schema.Path) {
 		if named != nil {
 			wanted = slices.ContainsFunc(named, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name)+".", prefix) })
 		}
-		if (wanted || slices.Contains(clustering, name)) && !kind.IsNested() && kind != schema.Void {
+		if (wanted || slices.ContainsFunc(clustering, func(p schema.Path) bool { return p.String() == name })) && !kind.IsNested() && kind != schema.Void {
 			indexed = append(indexed, path)
 		}
 	}
 	return indexed
 }
 
-// ClusteringColumns names the columns that the table is clustered by.
-func (s *Snapshot) ClusteringColumns() (names []string) {
+// ClusteringColumns lists the columns that the table is clustered by.
+func (s *Snapshot) ClusteringColumns() (columns []schema.Path) {
 	domain := s.Domains[ClusteringDomain]
 	if domain == nil {
 		return nil
@@ -59,11 +59,11 @@ func (s *Snapshot) ClusteringColumns() (names []string) {
 	for _, parts := range gjson.Get(domain.Configuration, "clusteringColumns").Array() {
 		for _, path := range paths {
 			if slices.EqualFunc(path, parts.Array(), func(f schema.Field, part gjson.Result) bool { return f.Stored() == part.Str }) {
-				names = append(names, path.String())
+				columns = append(columns, path)
 			}
 		}
 	}
-	return names
+	return columns
 }
 
 // Measure spells the statistics of a data file, given IndexedColumns. If the

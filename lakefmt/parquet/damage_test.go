@@ -40,7 +40,7 @@ func exercise(t *testing.T, data []byte) {
 			return err
 		}
 		drop := randomRows(Seeded(len(data)), f.NumRows())
-		var out memoryFile
+		var out Buffer
 		if _, _, err := f.Splice(context.Background(), &out, Edit{Drop: drop}); err != nil {
 			return err
 		}

@@ -20,27 +20,19 @@ import (
 	"dredge/lakefmt/schema"
 )
 
-type memoryFile struct{ bytes.Buffer }
-
-func (*memoryFile) Name() string { return "memory.parquet" }
-
-func (m *memoryFile) ReadAt(p []byte, at int64) (int, error) {
-	return bytes.NewReader(m.Bytes()).ReadAt(p, at)
-}
-
 func openBytes(data []byte) (*File, error) {
 	return Open("memory.parquet", bytes.NewReader(data), int64(len(data)))
 }
 
 func splice(data []byte, edit Edit) ([]byte, Work) {
-	var out memoryFile
+	var out Buffer
 	_, work, err := Must(openBytes(data)).Splice(context.Background(), &out, edit)
 	Check(err)
 	return out.Bytes(), work
 }
 
 func write(t schema.Type, batches ...[]arrow.Array) []byte {
-	var out memoryFile
+	var out Buffer
 	w := Must(NewWriter(&out, t.Fields, Snappy))
 	for _, batch := range batches {
 		Check(w.Write(context.Background(), batch))

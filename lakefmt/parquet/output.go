@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -131,6 +132,20 @@ func (o *output) finish(name string, reader io.ReaderAt) (*File, error) {
 	outputBuffers.Put(o.w)
 	f := &File{name: name, reader: reader, size: o.offset, footer: o.footer, root: o.root, leaves: o.leaves}
 	return f, f.checkGroups()
+}
+
+// A Buffer is a Target in memory.
+type Buffer struct {
+	bytes.Buffer
+	Label string
+}
+
+// Name implements Target.
+func (b *Buffer) Name() string { return b.Label }
+
+// ReadAt implements Target.
+func (b *Buffer) ReadAt(p []byte, at int64) (int, error) {
+	return bytes.NewReader(b.Bytes()).ReadAt(p, at)
 }
 
 // A Target is a file to be written that can be read back once it has been.

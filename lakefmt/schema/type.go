@@ -8,6 +8,7 @@ package schema
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -142,6 +143,24 @@ func (t Type) Names() []string {
 	return names
 }
 
+// Plain returns the type without what ties it to one table: physical names, ids and NOT NULL.
+func (t Type) Plain() Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i] = Field{Name: f.Name, Type: f.Type.Plain(), Nullable: t.Kind != Variant && (t.Kind != Map || i > 0)}
+	}
+	return t
+}
+
+// Precisions spells the precision of every type within t, which String leaves out for timestamps.
+func (t Type) Precisions() string {
+	spelled := strconv.Itoa(int(t.Precision))
+	for _, f := range t.Fields {
+		spelled += " " + f.Type.Precisions()
+	}
+	return spelled
+}
+
 // Contains reports whether t or any type within it is of the given kind.
 func (t Type) Contains(k Kind) bool {
 	return t.Kind == k || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Contains(k) })
@@ -180,6 +199,15 @@ type Path []Field
 func (p Path) Last() Field { return p[len(p)-1] }
 
 func (p Path) String() string { return strings.Join(StructOf(p...).Names(), ".") }
+
+// Spell names some paths.
+func Spell(paths []Path) []string {
+	names := make([]string, len(paths))
+	for i, p := range paths {
+		names[i] = p.String()
+	}
+	return names
+}
 
 // Paths lists the fields of a struct and of the structs within it, depth first.
 func (t Type) Paths() []Path {

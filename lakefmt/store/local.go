@@ -116,7 +116,7 @@ func (l *Local) List(_ context.Context, dir string) ([]Entry, error) {
 	for i, child := range children {
 		entries[i] = Entry{Name: child.Name(), IsDir: child.IsDir()}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(entries, byName)
 	return entries, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -85,10 +86,16 @@ func (c Clone) attempt(ctx context.Context, now *delta.Snapshot) (_ map[string]i
 	return metrics, err
 }
 
-// settings gives the target the source's definition. As in Spark, rows get new ids.
+// Fresh returns one table's metadata for another. As in Spark, its rows get new ids.
+func Fresh(metadata *delta.Metadata) *delta.Metadata {
+	fresh := metadata.With(map[string]string{delta.PropRowIDColumn: "", delta.PropRowVersionColumn: ""})
+	fresh.ID, fresh.Name, fresh.CreatedTime, fresh.PartitionColumns = uuid.NewString(), "", time.Now().UnixMilli(), slices.Clone(fresh.PartitionColumns)
+	return fresh
+}
+
+// settings gives the target the source's definition.
 func (c Clone) settings(now *delta.Snapshot) (*delta.Actions, error) {
-	metadata := c.Source.Metadata.With(c.Properties).With(map[string]string{delta.PropRowIDColumn: "", delta.PropRowVersionColumn: ""})
-	metadata.ID, metadata.Name = uuid.NewString(), ""
+	metadata := Fresh(c.Source.Metadata).With(c.Properties)
 	protocol := c.Source.Protocol
 	if now.Protocol != nil {
 		protocol = now.Protocol.With(protocol.Features()...)
@@ -97,7 +104,7 @@ func (c Clone) settings(now *delta.Snapshot) (*delta.Actions, error) {
 	if err != nil {
 		return nil, err
 	}
-	actions, err := inherited.Define(succeed(now, metadata), c.Source.Schema)
+	actions, err := inherited.Define(Succeed(now, metadata), c.Source.Schema)
 	if err != nil {
 		return nil, err
 	}

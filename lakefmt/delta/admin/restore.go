@@ -49,7 +49,7 @@ func retireAll(s *delta.Snapshot, files []*delta.Add, into *delta.Actions) error
 }
 
 func restoring(ctx context.Context, now, old *delta.Snapshot) (*delta.Actions, error) {
-	actions := &delta.Actions{Metadata: succeed(now, old.Metadata), Domains: clusteringOf(old, now)}
+	actions := &delta.Actions{Metadata: Succeed(now, old.Metadata), Domains: clusteringOf(old, now)}
 	actions.Metadata.SchemaString = keepIdentityMarks(old.Schema, now.Schema).JSON()
 	if protocol := now.Protocol.With(old.Protocol.Features()...); protocol != now.Protocol {
 		actions.Protocol = protocol
@@ -79,9 +79,9 @@ func checkNoVacuum(ctx context.Context, now, old *delta.Snapshot) error {
 	return nil
 }
 
-// succeed returns metadata as it may follow a snapshot: the table keeps its
+// Succeed returns metadata as it may follow a snapshot: the table keeps its
 // id, and the settings that describe its log rather than its rows.
-func succeed(now *delta.Snapshot, metadata *delta.Metadata) *delta.Metadata {
+func Succeed(now *delta.Snapshot, metadata *delta.Metadata) *delta.Metadata {
 	own := map[string]string{}
 	for _, name := range []string{delta.PropTimestampsSince, delta.PropTimestampsSinceTime, delta.PropProtectedBefore} {
 		own[name] = now.Property(name)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -152,22 +153,50 @@ func RowColumns(s *delta.Snapshot) []schema.Field {
 	return []schema.Field{schema.Optional(s.Property(delta.PropRowIDColumn), long), schema.Optional(s.Property(delta.PropRowVersionColumn), long)}
 }
 
+// ExactFields are the fields in which a file's rows can be moved to another
+// with nothing lost: the table's columns as the file stores them, then RowColumns.
+func ExactFields(ctx context.Context, s *delta.Snapshot, add *delta.Add) ([]schema.Field, error) {
+	fields := slices.Concat(s.Schema.Fields, RowColumns(s))
+	if !s.Schema.Contains(schema.Timestamp) && !s.Schema.Contains(schema.TimestampNTZ) || s.StoresPartitions() {
+		return fields, nil
+	}
+	f, err := Open(ctx, s, add)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	for i, field := range s.Schema.Fields {
+		if !s.IsPartition(field) {
+			fields[i] = f.Exact(field, s.ByID())
+		}
+	}
+	return fields, nil
+}
+
+func pathsOf(fields ...schema.Field) []schema.Path {
+	paths := make([]schema.Path, len(fields))
+	for i := range fields {
+		paths[i] = fields[i : i+1]
+	}
+	return paths
+}
+
 // EachRow reads some columns of the rows that are not in skip, in order. The
 // arrays hold only those rows, whose positions in the file come with them.
 func (f *File) EachRow(fields []schema.Field, skip parquet.Rows, visit func(columns []arrow.Array, positions []int32) error) error {
 	for g := range f.Groups() {
-		if err := f.EachRowIn(g, fields, skip, visit); err != nil {
+		if err := f.EachRowIn(g, pathsOf(fields...), skip, visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// EachRowIn is EachRow for one row group.
-func (f *File) EachRowIn(group int, fields []schema.Field, skip parquet.Rows, visit func([]arrow.Array, []int32) error) (err error) {
-	cursors, columns := make([]*Cursor, len(fields)), make([]arrow.Array, len(fields))
-	for i, field := range fields {
-		if cursors[i], err = f.Cursor(schema.Path{field}, group); err != nil {
+// EachRowIn is EachRow for one row group, and for struct fields too.
+func (f *File) EachRowIn(group int, paths []schema.Path, skip parquet.Rows, visit func([]arrow.Array, []int32) error) (err error) {
+	cursors, columns := make([]*Cursor, len(paths)), make([]arrow.Array, len(paths))
+	for i, path := range paths {
+		if cursors[i], err = f.Cursor(path, group); err != nil {
 			return err
 		}
 		defer cursors[i].Close()

@@ -62,7 +62,7 @@ func (o *Output) Splice(ctx context.Context, f *File, edit parquet.Edit, patches
 	}
 	for _, patch := range patches {
 		edit.Put = append(edit.Put, parquet.NewColumn{Field: patch.Field, Values: func(group int, emit func(arrow.Array) error) error {
-			return f.EachRowIn(group, []schema.Field{patch.Field}, edit.Drop, func(columns []arrow.Array, positions []int32) error {
+			return f.EachRowIn(group, pathsOf(patch.Field), edit.Drop, func(columns []arrow.Array, positions []int32) error {
 				return emit(patch.Apply(columns[0], positions))
 			})
 		}})

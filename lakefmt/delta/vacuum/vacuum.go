@@ -130,9 +130,7 @@ func newPlan(ctx context.Context, t *delta.Table, options Options) (p *plan, err
 	if err := p.chooseFiles(ctx, listed); err != nil {
 		return nil, err
 	}
-	for _, add := range p.snapshot.Files {
-		p.HiddenRows += add.Vector.Hides()
-	}
+	p.HiddenRows = p.snapshot.HiddenRows()
 	return p, p.chooseCut(ctx)
 }
 

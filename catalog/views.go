@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
+)
+
+var views = systemTable{name: "views", format: 1, columns: schema.StructOf(text("database_name"), text("view_name"), text("query"), text("statement"))}
+
+// A View is a stored query, and the statement that created it.
+type View struct{ Database, Name, Query, Statement string }
+
+// Is reports whether the view has a name, in any letter case.
+func (v View) Is(database, name string) bool {
+	return strings.EqualFold(v.Database, database) && strings.EqualFold(v.Name, name)
+}
+
+// Views lists the views of all databases. Callers must not change the list.
+func (l *Lake) Views(ctx context.Context) ([]View, error) {
+	s, err := views.latest(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	return l.viewsOf(ctx, s)
+}
+
+type knownViews struct {
+	snapshot *delta.Snapshot
+	views    []View
+}
+
+func (l *Lake) viewsOf(ctx context.Context, s *delta.Snapshot) ([]View, error) {
+	if known := l.views.Load(); known != nil && known.snapshot == s {
+		return known.views, nil
+	}
+	rows, err := views.read(ctx, s, func(*delta.Add) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	all := make([]View, len(rows))
+	for i, row := range rows {
+		all[i] = View{row[0].(string), row[1].(string), row[2].(string), row[3].(string)}
+	}
+	l.views.Store(&knownViews{s, all})
+	return all, nil
+}
+
+// ChangeViews drops the views that gone accepts, and adds some.
+func (l *Lake) ChangeViews(ctx context.Context, gone func(View) bool, added ...View) error {
+	return views.table(l).Retry(ctx, func() error {
+		s, err := views.latest(ctx, l)
+		if err != nil {
+			return err
+		}
+		before, err := l.viewsOf(ctx, s)
+		if err != nil || added == nil && !slices.ContainsFunc(before, gone) {
+			return err
+		}
+		var rows [][]any
+		for _, v := range append(slices.DeleteFunc(slices.Clone(before), gone), added...) {
+			rows = append(rows, []any{v.Database, v.Name, v.Query, v.Statement})
+		}
+		return views.write(ctx, s, rows, true)
+	})
+}

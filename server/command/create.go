@@ -1,0 +1,238 @@
+package command
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/mysql"
+
+	"dredge/catalog"
+	"dredge/exec/dml"
+	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/admin"
+	"dredge/lakefmt/schema"
+	"dredge/server/dialect"
+	"dredge/server/session"
+	"dredge/server/tables"
+	"dredge/server/translate"
+)
+
+// place returns the table that a CREATE is to fill: an empty one, or the one to be replaced.
+func (r *runner) place(name dialect.Name, replace bool) (*delta.Snapshot, error) {
+	l, err := r.locate(name, sql.PrivilegeType_Create)
+	if err != nil {
+		return nil, err
+	}
+	if l.Exists {
+		s, err := r.txn.Snapshot(r.ctx, l.Table)
+		switch {
+		case errors.Is(err, fault.NoTable): // a first commit that never landed
+			return l.Empty(), nil
+		case !replace:
+			return nil, fault.Exists.New("Table '%s' already exists", name.Table)
+		case err != nil:
+			return nil, err
+		}
+		_, err = r.locate(name, sql.PrivilegeType_Drop)
+		return s, err
+	}
+	if !tables.IsReserved(l.Name.Database) {
+		views, err := r.Lake.Views(r.ctx)
+		if err = cmp.Or(err, catalog.CheckName(name.Table)); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(views, func(v catalog.View) bool { return v.Is(l.Name.Database, name.Table) }) {
+			return nil, fault.Exists.New("View '%s' already exists", name.Table)
+		}
+	}
+	return r.Lake.At(l.Dir).Empty(), r.Lake.CheckFree(r.ctx, l.Dir)
+}
+
+func (r *runner) createTable(c *dialect.CreateTable) (err error) {
+	if c.Temporary {
+		err = r.createTempTable(c)
+	} else {
+		err = r.change(c)
+	}
+	if errors.Is(err, fault.Exists) && c.IfNotExists {
+		r.ctx.Warn(mysql.ERTableExists, "%s", err)
+		return nil
+	}
+	return err
+}
+
+func (r *runner) tempKey(name dialect.Name) string {
+	return session.TempKey(cmp.Or(name.Database, r.GetCurrentDatabase()), name.Table)
+}
+
+func (r *runner) createTempTable(c *dialect.CreateTable) error {
+	key, table := r.tempKey(c.Table), session.NewTempTable("temporary")
+	if r.TempTables[key] != nil && !c.Replace || r.TempViews[key] != "" {
+		return fault.Exists.New("Table '%s' already exists", c.Table.Table)
+	}
+	if err := r.require(dialect.Name{Database: cmp.Or(c.Table.Database, r.GetCurrentDatabase())}, sql.PrivilegeType_CreateTempTable); err != nil {
+		return err
+	}
+	_, err := r.execute(func() (dml.Statement, error) { return r.define(c, table.Empty()) })
+	if err == nil {
+		r.TempTables[key] = table
+	}
+	return err
+}
+
+func (r *runner) createTempView(v *dialect.CreateTempView) error {
+	key := r.tempKey(v.View)
+	if r.TempViews[key] != "" && !v.Replace || r.TempTables[key] != nil {
+		return fault.Exists.New("Table '%s' already exists", v.View.Table)
+	}
+	if len(r.parameters) > 0 || dialect.Mentions(v.Query, v.View.Table) && r.TempViews[key] != "" {
+		return fault.Invalid.New("a view can have no parameters, and cannot read itself")
+	}
+	_, err := r.bind(v.Query, r.options())
+	if err == nil {
+		r.TempViews[key] = v.Query
+	}
+	return err
+}
+
+func (r *runner) bindCreate(c *dialect.CreateTable) (dml.Statement, error) {
+	base, err := r.place(c.Table, c.Replace)
+	if err != nil {
+		return nil, err
+	}
+	return r.define(c, base)
+}
+
+// fieldOf puts a column's definition into its metadata, as Spark spells it.
+func fieldOf(c dialect.Column) (schema.Field, error) {
+	f := c.Field
+	f.Metadata = maps.Clone(f.Metadata)
+	for key, text := range map[string]string{delta.MetaDefault: c.Default, delta.MetaGenerated: c.Generated} {
+		if text != "" {
+			f.Metadata[key] = text
+		}
+	}
+	if id := c.Identity; id != nil {
+		if f.Type.Kind != schema.Long || id.Step == 0 || c.Default+c.Generated != "" {
+			return f, fault.Invalid.New("identity column %s must be a BIGINT, with a step that is not 0 and no other source of values", f.Name)
+		}
+		f.Metadata[delta.MetaIdentityStart], f.Metadata[delta.MetaIdentityStep] = json.Number(strconv.FormatInt(id.Start, 10)), json.Number(strconv.FormatInt(id.Step, 10))
+		f.Metadata[delta.MetaIdentityOpen] = !id.Always
+	}
+	return f, nil
+}
+
+// addConstraint names a constraint, if it has no name, and puts it among the properties.
+func addConstraint(properties map[string]string, c dialect.Constraint) error {
+	for n := 1; c.Name == ""; n++ {
+		if name := fmt.Sprint("check_", n); properties[delta.PropConstraintPrefix+name] == "" {
+			c.Name = name
+		}
+	}
+	key := delta.PropConstraintPrefix + strings.ToLower(c.Name)
+	if properties[key] != "" {
+		return fault.Invalid.New("the table already has a constraint named %s", c.Name)
+	}
+	properties[key] = c.Condition
+	return nil
+}
+
+// define binds a CREATE TABLE on top of an empty table, or of the one that it replaces.
+func (r *runner) define(c *dialect.CreateTable, base *delta.Snapshot) (dml.Statement, error) {
+	t, err := r.translator()
+	if err != nil {
+		return nil, err
+	}
+	var rows *translate.Relation
+	if c.Query != "" {
+		if rows, err = r.query(t, c.Query); err != nil {
+			return nil, err
+		}
+	}
+	metadata, columns, err := r.definition(c, rows)
+	if err != nil {
+		return nil, err
+	}
+	in, err := r.create(t, base, metadata, columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	if in.Operation.Name = "CREATE TABLE"; c.Replace {
+		in.Operation.Name = "CREATE OR REPLACE TABLE"
+	}
+	if rows != nil {
+		in.Operation.Name += " AS SELECT"
+	}
+	return in, nil
+}
+
+// create gives a table its definition and any rows, whose columns go by name.
+func (r *runner) create(t *translate.Translator, base *delta.Snapshot, metadata *delta.Metadata, columns schema.Type, rows *translate.Relation) (*dml.Insert, error) {
+	definition, err := base.Define(admin.Succeed(base, metadata), columns)
+	if err != nil {
+		return nil, err
+	}
+	after, err := base.With(definition)
+	if err != nil {
+		return nil, err
+	}
+	w, err := r.writing(t, after)
+	if err != nil {
+		return nil, err
+	}
+	in := new(dml.Insert)
+	if rows != nil {
+		if in, err = w.insert(t, rows, rows.Names, dml.Values{}); err != nil {
+			return nil, err
+		}
+	}
+	in.Base, in.Definition, in.Replaced, in.Builds = base, *definition, base.Files, t.Builds
+	in.Operation.Parameters = map[string]string{"partitionBy": spellJSON(append([]string{}, metadata.PartitionColumns...))}
+	return in, nil
+}
+
+func (r *runner) definition(c *dialect.CreateTable, rows *translate.Relation) (*delta.Metadata, schema.Type, error) {
+	columns, metadata := schema.StructOf(), delta.NewMetadata(slices.Clone(c.PartitionedBy), c.Properties)
+	if c.Like != nil {
+		like, err := r.open(*c.Like, sql.PrivilegeType_Select)
+		if err != nil {
+			return nil, columns, err
+		}
+		metadata, columns = admin.Fresh(like.Metadata).With(c.Properties), like.Schema
+	}
+	for _, column := range c.Columns {
+		f, err := fieldOf(column)
+		if err != nil {
+			return nil, columns, err
+		}
+		columns.Fields = append(columns.Fields, f)
+	}
+	for i := 0; rows != nil && i < len(rows.Names); i++ {
+		if columns.Index(rows.Names[i]) < 0 {
+			columns.Fields = append(columns.Fields, schema.Optional(rows.Names[i], rows.Columns[i].Type().Plain()))
+		}
+	}
+	if len(columns.Fields) == 0 {
+		return nil, columns, fault.Invalid.New("a table needs columns; COPY INTO can create one from files")
+	}
+	for i, name := range metadata.PartitionColumns {
+		if at := columns.Index(name); at >= 0 {
+			metadata.PartitionColumns[i] = columns.Fields[at].Name
+		}
+	}
+	metadata.Description = cmp.Or(c.Comment, metadata.Description)
+	for _, constraint := range c.Constraints {
+		if err := addConstraint(metadata.Configuration, constraint); err != nil {
+			return nil, columns, err
+		}
+	}
+	return metadata, columns, nil
+}

@@ -1,0 +1,90 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"dredge/catalog"
+	"dredge/internal/fault"
+	"dredge/server/dialect"
+	"dredge/server/tables"
+)
+
+func (r *runner) dropTables(d *dialect.DropTable) error {
+	var found []tables.Located
+	for _, name := range d.Names {
+		l, err := r.locate(name, sql.PrivilegeType_Drop)
+		switch exists := l.Exists && (l.Temporary || !d.Temporary); {
+		case err == nil && exists:
+			found = append(found, l)
+		case err != nil && !errors.Is(err, fault.NoDatabase):
+			return err
+		case !d.IfExists:
+			return cmp.Or(err, l.ErrMissing())
+		}
+	}
+	for _, l := range found {
+		if l.Temporary {
+			delete(r.TempTables, r.tempKey(l.Name))
+		} else if err := r.Lake.Drop(r.ctx, l.Table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) createDatabase(d *dialect.CreateDatabase) error {
+	if err := r.require(dialect.Name{Database: d.Name}, sql.PrivilegeType_Create); err != nil {
+		return err
+	}
+	_, err := r.Lake.Database(r.ctx, d.Name)
+	switch exists := err == nil || tables.IsReserved(d.Name); {
+	case exists && d.IfNotExists:
+		return nil
+	case exists:
+		return sql.ErrDatabaseExists.New(d.Name)
+	case !errors.Is(err, fault.NoDatabase):
+		return err
+	}
+	r.affected = 1
+	return r.Lake.CreateDatabase(r.ctx, d.Name)
+}
+
+func (r *runner) dropDatabase(d *dialect.DropDatabase) error {
+	if err := r.require(dialect.Name{Database: d.Name}, sql.PrivilegeType_Drop); err != nil {
+		return err
+	}
+	name, err := r.Lake.Database(r.ctx, d.Name)
+	switch {
+	case tables.IsReserved(d.Name) || name == catalog.MainDatabase:
+		return fault.Denied.New("database %s cannot be dropped", d.Name)
+	case errors.Is(err, fault.NoDatabase) && d.IfExists:
+		return nil
+	case err != nil:
+		return err
+	}
+	names, err := r.Lake.Tables(r.ctx, name)
+	if err != nil {
+		return err
+	}
+	if len(names) > 0 && !d.Cascade {
+		return fault.Invalid.New("database %s has %d tables; to drop them too, add CASCADE", name, len(names))
+	}
+	// A clone has to go before its source, so go round until nothing more can be dropped.
+	for r.affected = int64(len(names)); len(names) > 0; {
+		before := len(names)
+		names = slices.DeleteFunc(names, func(table string) bool {
+			dropErr := r.Lake.Drop(r.ctx, r.Lake.At(path.Join(name, table)))
+			err = cmp.Or(dropErr, err)
+			return dropErr == nil
+		})
+		if len(names) == before {
+			return err
+		}
+	}
+	return r.Lake.DropDatabase(r.ctx, name)
+}

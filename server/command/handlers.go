@@ -1,0 +1,101 @@
+package command
+
+import (
+	"dredge/lakefmt/schema"
+	"dredge/server/dialect"
+	"dredge/server/tables"
+)
+
+// An effect says how a statement stands to the session's transaction.
+type effect int
+
+const (
+	reads   effect = iota
+	changes        // as a part of the transaction
+	commits        // the transaction first, as MySQL's DDL does
+)
+
+// A handler runs one kind of statement. Without columns it answers with a count of rows.
+type handler struct {
+	effect  effect
+	run     func(*runner) error
+	columns schema.Type
+}
+
+var (
+	historyColumns = tables.Columns(`version long, timestamp timestamp, userId, userName, operation, operationParameters map, job, notebook,
+		clusterId, readVersion long, isolationLevel, isBlindAppend boolean, operationMetrics map, userMetadata, engineInfo`)
+	detailColumns = tables.Columns(`format, id, name, description, location, createdAt timestamp, lastModified timestamp, partitionColumns list,
+		clusteringColumns list, numFiles long, sizeInBytes long, properties map, minReaderVersion integer, minWriterVersion integer, tableFeatures list`)
+	explainColumns = tables.Columns(`table, files_in_table long, files_read long, files_to_rewrite long, files_to_drop long, bytes_to_touch long,
+		rows_to_delete long, rows_to_update long, rows_to_insert long, rows_to_copy long`)
+	restoreColumns = tables.Columns(`table_size_after_restore long, num_of_files_after_restore long, num_removed_files long, num_restored_files long,
+		removed_files_size long, restored_files_size long`)
+	cloneColumns = tables.Columns(`source_table_size long, source_num_of_files long, num_removed_files long, num_copied_files long,
+		removed_files_size long, copied_files_size long`)
+	convertColumns  = tables.Columns("path, version long, num_files long, status")
+	vacuumColumns   = tables.Columns("action, path, bytes long, detail")
+	optimizeColumns = tables.Columns("path, metrics map")
+	pairColumns     = tables.Columns("key, value")
+)
+
+func with[S any](run func(*runner, S) error, statement S) func(*runner) error {
+	return func(r *runner) error { return run(r, statement) }
+}
+
+// unlessTemporary is the effect of DDL: a temporary table's ends no transaction.
+func unlessTemporary(temporary bool) effect {
+	if temporary {
+		return changes
+	}
+	return commits
+}
+
+func handlerOf(statement dialect.Statement) handler {
+	var none schema.Type
+	switch s := statement.(type) {
+	case *dialect.Change, *dialect.Merge, *dialect.Insert, *dialect.Load:
+		return handler{changes, with((*runner).change, statement), none}
+	case *dialect.Truncate, *dialect.AlterTable:
+		return handler{commits, with((*runner).change, statement), none}
+	case *dialect.CreateTable:
+		if s.Clone != nil {
+			return handler{commits, with((*runner).clone, s), cloneColumns}
+		}
+		return handler{unlessTemporary(s.Temporary), with((*runner).createTable, s), none}
+	case *dialect.DropTable:
+		return handler{unlessTemporary(s.Temporary), with((*runner).dropTables, s), none}
+	case *dialect.CreateTempView:
+		return handler{reads, with((*runner).createTempView, s), none}
+	case *dialect.CreateDatabase:
+		return handler{commits, with((*runner).createDatabase, s), none}
+	case *dialect.DropDatabase:
+		return handler{commits, with((*runner).dropDatabase, s), none}
+	case *dialect.Convert:
+		return handler{commits, with((*runner).convert, s), convertColumns}
+	case *dialect.Vacuum:
+		if s.DryRun {
+			return handler{reads, with((*runner).vacuum, s), vacuumColumns}
+		}
+		return handler{commits, with((*runner).vacuum, s), vacuumColumns}
+	case *dialect.Optimize:
+		return handler{commits, with((*runner).optimize, s), optimizeColumns}
+	case *dialect.Restore:
+		return handler{commits, with((*runner).restore, s), restoreColumns}
+	case *dialect.DescribeHistory:
+		return handler{reads, with((*runner).describeHistory, s), historyColumns}
+	case *dialect.DescribeDetail:
+		return handler{reads, with((*runner).describeDetail, s), detailColumns}
+	case *dialect.ShowProperties:
+		return handler{reads, with((*runner).showProperties, s), pairColumns}
+	case *dialect.Explain:
+		return handler{reads, with((*runner).explain, s), explainColumns}
+	case *dialect.SetSpark:
+		if s.Value == "" {
+			return handler{reads, with((*runner).showSpark, s), pairColumns}
+		}
+		return handler{reads, with((*runner).setSpark, s), none}
+	default:
+		return handler{reads, with((*runner).kill, s.(*dialect.Kill)), none}
+	}
+}

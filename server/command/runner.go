@@ -1,0 +1,157 @@
+package command
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"dredge/catalog"
+	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
+	"dredge/server/dialect"
+	"dredge/server/session"
+	"dredge/server/tables"
+	"dredge/server/translate"
+	"dredge/server/value"
+)
+
+// A runner runs one statement and collects its answer.
+type runner struct {
+	*session.Session
+	value.Converter
+	ctx        *sql.Context
+	analyzer   *analyzer.Analyzer
+	parameters map[string]sql.Expression
+	txn        *catalog.Transaction
+
+	rows     [][]any
+	affected int64
+}
+
+func (r *runner) emit(row ...any) { r.rows = append(r.rows, row) }
+
+func (r *runner) translator() (*translate.Translator, error) {
+	return translate.New(r.ctx, r.analyzer, true)
+}
+
+// bind has GMS resolve a query's names and check that the user may read its tables.
+func (r *runner) bind(query dialect.Text, options ast.ParserOptions) (sql.Node, error) {
+	parsed, err := dialect.Query(r.ctx, query, options)
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := parsed.(ast.SelectStatement); !ok {
+		return nil, fault.Syntax.New("You have an error in your SQL syntax: expected a query")
+	}
+	builder := planbuilder.New(r.ctx, r.analyzer.Catalog, nil)
+	builder.SetBindingsWithExpr(r.parameters)
+	bound, _, err := builder.BindOnly(parsed, query, nil)
+	return bound, err
+}
+
+func (r *runner) options() ast.ParserOptions { return sql.LoadSqlMode(r.ctx).ParserOptions() }
+
+// bindIn binds expressions over a FROM, which may be empty. An empty expression is TRUE.
+func (r *runner) bindIn(with, from dialect.Text, options ast.ParserOptions, texts ...dialect.Text) (sql.Node, []sql.Expression, error) {
+	list := make([]string, len(texts))
+	for i, text := range texts {
+		list[i] = "(" + cmp.Or(text, "TRUE") + ")"
+	}
+	query := with + "SELECT 1 FROM " + cmp.Or(from, "dual") + " WHERE " + tables.ListFunction + "(" + strings.Join(list, ", ") + ")"
+	n, err := r.bind(query, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	if project, ok := n.(*plan.Project); ok {
+		if filter, ok := project.Child.(*plan.Filter); ok && len(filter.Expression.Children()) == len(texts) {
+			return filter.Child, filter.Expression.Children(), nil
+		}
+	}
+	return nil, nil, fault.Invalid.New("an aggregate or a window function cannot be used here, except within a subquery")
+}
+
+// constant evaluates an expression that reads no table, as text.
+func (r *runner) constant(text dialect.Text) (string, error) {
+	_, exprs, err := r.bindIn("", "", r.options(), text)
+	if err != nil {
+		return "", err
+	}
+	t, err := r.translator()
+	if err != nil {
+		return "", err
+	}
+	v, err := t.Constant(exprs[0], schema.Of(schema.String), "an argument")
+	spelled, _ := v.(string)
+	return spelled, err
+}
+
+// require checks the user's privileges on a table or, if that is empty, a database.
+func (r *runner) require(name dialect.Name, privileges ...sql.PrivilegeType) error {
+	accounts := r.analyzer.Catalog.MySQLDb
+	for _, privilege := range privileges {
+		if !accounts.UserHasPrivileges(r.ctx, sql.NewPrivilegedOperation(sql.PrivilegeCheckSubject{Database: name.Database, Table: name.Table}, privilege)) {
+			return fault.Denied.New("%s command denied to user '%s' for '%s'", privilege, r.Client().User, strings.Trim(name.Database+"."+name.Table, "."))
+		}
+	}
+	return nil
+}
+
+// locate resolves a name, for a user who has some privileges on it.
+func (r *runner) locate(name dialect.Name, privileges ...sql.PrivilegeType) (tables.Located, error) {
+	l, err := tables.Locate(r.ctx, name)
+	if !l.Temporary && l.Name.Database != "" {
+		// Whether a table is there is no business of someone who may not use it.
+		err = cmp.Or(r.require(l.Name, privileges...), err)
+	}
+	return l, err
+}
+
+// open is locate for a table that must exist.
+func (r *runner) open(name dialect.Name, privileges ...sql.PrivilegeType) (*delta.Snapshot, error) {
+	l, err := r.locate(name, privileges...)
+	if err == nil && !l.Exists {
+		err = l.ErrMissing()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.txn.Snapshot(r.ctx, l.Table)
+}
+
+// version resolves an AS OF.
+func (r *runner) version(latest *delta.Snapshot, asOf dialect.AsOf) (int64, error) {
+	if asOf == (dialect.AsOf{}) {
+		return latest.Version, nil
+	}
+	operand, err := r.constant(asOf.Version + asOf.Timestamp)
+	if err != nil {
+		return 0, err
+	}
+	return tables.VersionOf(r.ctx, latest, operand, asOf.Timestamp != "")
+}
+
+// redacted spells conditions for history as Spark does, in a JSON list, but without their literals.
+func redacted(conditions ...dialect.Text) string {
+	list := []string{}
+	for _, condition := range conditions {
+		if condition != "" {
+			list = append(list, dialect.Redact(condition, true))
+		}
+	}
+	return spellJSON(list)
+}
+
+func spellJSON(v any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // it only ever holds strings
+	return strings.TrimSpace(text.String())
+}

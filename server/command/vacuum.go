@@ -1,0 +1,87 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"dredge/internal/fault"
+	"dredge/lakefmt/delta/vacuum"
+	"dredge/server/dialect"
+)
+
+const (
+	// listedFiles is how many files a result names, as in Spark. Its total counts them all.
+	listedFiles = 1000
+	// maxRetainHours is a century, and keeps a duration from overflowing.
+	maxRetainHours = 100 * 366 * 24
+)
+
+func (r *runner) vacuum(v *dialect.Vacuum) error {
+	s, err := r.open(v.Table, sql.PrivilegeType_Delete)
+	if err != nil {
+		return err
+	}
+	if s.Table.Store != r.Lake.Store {
+		return fault.Invalid.New("a temporary table has no files to vacuum; DROP it")
+	}
+	var unreadable []string
+	options := vacuum.Options{
+		Unchecked: strings.EqualFold(r.Spark[strings.ToLower(vacuum.UncheckedSetting)], "false"),
+		KeepLog:   v.KeepLog, DryRun: v.DryRun, User: r.txn.User, Archive: r.Lake.Archive,
+		Borrowed: func(ctx context.Context) (borrowed map[string]string, err error) {
+			borrowed, unreadable, err = r.Lake.Borrowed(ctx, s.Table)
+			return borrowed, err
+		},
+	}
+	if v.RetainHours != "" {
+		text, err := r.constant(v.RetainHours)
+		if err != nil {
+			return err
+		}
+		hours, err := strconv.ParseFloat(text, 64)
+		if err != nil || !(hours >= 0) {
+			return fault.Invalid.New("RETAIN must be a number of hours, 0 or more")
+		}
+		options.Retention = new(time.Duration(min(hours, maxRetainHours) * float64(time.Hour)))
+	}
+	report, err := vacuum.Run(r.ctx, s.Table, options)
+	if err != nil {
+		return err
+	}
+	r.report(s.Table.Dir, report, v.DryRun)
+	for _, dir := range unreadable {
+		r.emit("not checked", dir, nil, "this table's log is damaged, so whether it is a clone that uses these files is unknown")
+	}
+	return nil
+}
+
+func (r *runner) report(dir string, report *vacuum.Report, dryRun bool) {
+	deleted, kept, cut := "deleted", "kept", "log cut"
+	if dryRun {
+		deleted, kept, cut = "would delete", "would keep", "would cut log"
+	}
+	for _, f := range report.Deleted[:min(listedFiles, len(report.Deleted))] {
+		r.emit(deleted, f.Key, f.Size, nil)
+	}
+	for _, f := range report.Kept[:min(listedFiles, len(report.Kept))] {
+		r.emit(kept, f.Key, f.Size, "the clone "+f.For+" still uses it")
+	}
+	r.emit("total", dir, vacuum.Bytes(report.Deleted), fmt.Sprintf("%s %d files", deleted, len(report.Deleted)))
+	if report.Cut > 0 {
+		r.emit(cut, dir, nil, fmt.Sprintf("versions before %d go; their redacted history stays in DESCRIBE HISTORY", report.Cut))
+	}
+	remains := func(is bool, detail string, args ...any) {
+		if is {
+			r.emit("remains", dir, nil, fmt.Sprintf(detail, args...))
+		}
+	}
+	remains(report.Remains != "", "%s", report.Remains)
+	remains(report.Young > 0, "%d removed files are still within the retention period", report.Young)
+	remains(report.HiddenRows > 0, "%d rows are only hidden by deletion vectors; REORG TABLE ... APPLY (PURGE), then VACUUM, removes them", report.HiddenRows)
+	remains(report.Iceberg, "the Iceberg files in metadata/ hold statistics too, and are not Dredge's to change")
+}

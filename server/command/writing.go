@@ -1,0 +1,224 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/tidwall/gjson"
+
+	"dredge/exec/dml"
+	"dredge/exec/expr"
+	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
+	"dredge/server/dialect"
+	"dredge/server/tables"
+	"dredge/server/translate"
+)
+
+// writing is what a statement needs to give a table new rows: its rules and its defaults.
+type writing struct {
+	*runner
+	columns    schema.Type
+	rules      *dml.Rules
+	defaults   dml.Values
+	identities []*dml.Identity
+}
+
+// sparkSyntax reads the expressions that tables store, which are Spark's.
+var sparkSyntax = ast.ParserOptions{PipesAsConcat: true}
+
+func metaText(f schema.Field, key string) string {
+	text, _ := f.Metadata[key].(string)
+	return text
+}
+
+// writing binds a table's stored expressions. They read a row whose slots are the columns' positions.
+func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*writing, error) {
+	w := &writing{runner: r, columns: s.Schema, rules: &dml.Rules{Columns: s.Schema.Fields, Generated: dml.Values{}}, defaults: dml.Values{}}
+	row := make([]expr.Expr, len(s.Schema.Fields))
+	for at, f := range s.Schema.Fields {
+		row[at] = expr.Column{Slot: expr.Slot(at), Of: f.Type}
+	}
+	bind := func(what string, text dialect.Text, use func(*translate.Translator, sql.Expression) error) error {
+		t, e, err := r.bindStored(statement, s, row, text)
+		if err == nil {
+			err = use(t, e)
+		}
+		if err != nil {
+			return fault.Unsupported.New("table %s has %s, which Dredge cannot evaluate: %w", s.Table.Dir, what, err)
+		}
+		return nil
+	}
+	for _, c := range constraintsOf(s) {
+		if err := bind(c.Name, c.Condition, func(t *translate.Translator, e sql.Expression) error {
+			condition, err := t.Condition(e)
+			w.rules.Checks = append(w.rules.Checks, dml.Check{Name: c.Name, Condition: condition})
+			return err
+		}); err != nil {
+			return nil, err
+		}
+	}
+	for at, f := range s.Schema.Fields {
+		for key, into := range map[string]dml.Values{delta.MetaGenerated: w.rules.Generated, delta.MetaDefault: w.defaults} {
+			if text := metaText(f, key); text == "" {
+				continue
+			} else if err := bind("an expression for column "+f.Name, text, func(t *translate.Translator, e sql.Expression) (err error) {
+				into[at], err = t.ValueAs(e, f.Type, "column "+f.Name)
+				return err
+			}); err != nil {
+				return nil, err
+			}
+		}
+		if id := dml.IdentityOf(s, at); id != nil {
+			w.defaults[at], w.identities = id, append(w.identities, id)
+		}
+		w.checkLength(row[at], f)
+	}
+	return w, nil
+}
+
+// constraintsOf lists a table's CHECK constraints and column invariants, each named for an error.
+func constraintsOf(s *delta.Snapshot) (all []dialect.Constraint) {
+	for _, key := range slices.Sorted(maps.Keys(s.Metadata.Configuration)) {
+		if name, ok := strings.CutPrefix(key, delta.PropConstraintPrefix); ok {
+			all = append(all, dialect.Constraint{Name: "the CHECK constraint " + name, Condition: s.Property(key)})
+		}
+	}
+	for _, path := range s.Schema.Paths() {
+		if text := gjson.Get(metaText(path.Last(), delta.MetaInvariant), "expression.expression").Str; text != "" {
+			all = append(all, dialect.Constraint{Name: "the invariant of column " + path.String(), Condition: text})
+		}
+	}
+	return all
+}
+
+// bindStored binds an expression over the columns of a table, which may not exist yet.
+func (r *runner) bindStored(statement *translate.Translator, s *delta.Snapshot, row []expr.Expr, text dialect.Text) (*translate.Translator, sql.Expression, error) {
+	from, exprs, err := r.bindIn("", tables.RowOf(s.Schema), sparkSyntax, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	if dialect.Mentions(text, "SELECT") {
+		return nil, nil, fault.Invalid.New("it may not have a subquery")
+	}
+	t := statement.Apart()
+	return t, exprs[0], t.Define(translate.ColumnsOf(from), s.Schema.Names(), row)
+}
+
+func (w *writing) checkLength(c expr.Expr, f schema.Field) {
+	var limit int
+	declared := metaText(f, dialect.MetaLength)
+	if _, err := fmt.Sscanf(strings.TrimPrefix(declared, "var"), "char(%d)", &limit); err != nil {
+		return
+	}
+	fits := &expr.Call{Args: []expr.Expr{c}, Returns: schema.Of(schema.Boolean), Func: func(args []any) (any, error) {
+		text, _ := args[0].(string)
+		return len(text) <= limit || utf8.RuneCountInString(strings.TrimRight(text, " ")) <= limit, nil
+	}}
+	w.rules.Checks = append(w.rules.Checks, dml.Check{Name: "the length of column " + f.Name + ", " + declared, Condition: expr.Holds{Of: fits}})
+}
+
+// column finds a column that a statement gives a value to.
+func (w *writing) column(name string) (int, error) {
+	at := w.columns.Index(name)
+	if at < 0 {
+		return 0, fault.NoColumn.New("Unknown column '%s' in the table", name)
+	}
+	return at, nil
+}
+
+func isIdentity(f schema.Field) bool { return f.Metadata[delta.MetaIdentityStart] != nil }
+
+// inserts completes the values of new rows with the table's defaults.
+func (w *writing) inserts(given dml.Values) (dml.Values, error) {
+	all := maps.Clone(w.defaults)
+	for at, e := range given {
+		if f := w.columns.Fields[at]; isIdentity(f) && f.Metadata[delta.MetaIdentityOpen] != true {
+			return nil, fault.Invalid.New("column %s is GENERATED ALWAYS AS IDENTITY and takes no value", f.Name)
+		}
+		all[at] = e
+	}
+	return all, nil
+}
+
+// updates translates assignments. old are the columns of the table, which goes by the name given.
+func (w *writing) updates(t *translate.Translator, table string, old []expr.Expr, set []dialect.Assignment, values []sql.Expression) (dml.Values, error) {
+	all, seen := dml.Values{}, map[string]bool{}
+	for i, a := range set {
+		path, at, err := w.assigned(table, a.Column)
+		if err != nil {
+			return nil, err
+		}
+		if isIdentity(path[0]) || seen[path.String()] {
+			return nil, fault.Invalid.New("column %s cannot be assigned: it is an identity column, or is assigned twice", path)
+		}
+		seen[path.String()] = true
+		var e expr.Expr = expr.Constant{Of: path.Last().Type}
+		switch {
+		case a.Value != "":
+			if e, err = t.ValueAs(values[i], path.Last().Type, "column "+path.String()); err != nil {
+				return nil, err
+			}
+		case w.rules.Generated[at] != nil:
+			continue
+		case len(path) == 1 && w.defaults[at] != nil:
+			e = w.defaults[at]
+		}
+		if len(path) > 1 {
+			e = withField(cmp.Or(all[at], old[at]), path, e)
+		}
+		all[at] = e
+	}
+	if len(all) == 0 {
+		return nil, fault.Invalid.New("the statement assigns nothing but generated columns")
+	}
+	return all, nil
+}
+
+// assigned resolves the left side of an assignment, which may start with the table's name.
+func (w *writing) assigned(table string, parts []string) (path schema.Path, at int, err error) {
+	if at := slices.IndexFunc(parts[:min(2, len(parts)-1)], func(part string) bool { return strings.EqualFold(part, table) }); at >= 0 && w.columns.Index(parts[at+1]) >= 0 {
+		parts = parts[at+1:]
+	}
+	path, err = pathOf(w.columns, parts)
+	return path, w.columns.Index(parts[0]), err
+}
+
+// pathOf resolves a column and the struct fields below it.
+func pathOf(t schema.Type, parts []string) (path schema.Path, _ error) {
+	for _, part := range parts {
+		at := t.Index(part)
+		if at < 0 || t.Kind != schema.Struct {
+			return nil, fault.NoColumn.New("Unknown column '%s' in the table", strings.Join(parts, "."))
+		}
+		path, t = append(path, t.Fields[at]), t.Fields[at].Type
+	}
+	return path, nil
+}
+
+// withField returns a struct column with one field replaced. As in Spark, a NULL struct comes into being.
+func withField(whole expr.Expr, path schema.Path, field expr.Expr) expr.Expr {
+	var replace func(v any, path schema.Path, with any) any
+	replace = func(v any, path schema.Path, with any) any {
+		if len(path) == 1 {
+			return with
+		}
+		fields := make([]any, len(path[0].Type.Fields))
+		if v != nil {
+			copy(fields, v.([]any))
+		}
+		at := path[0].Type.Index(path[1].Name)
+		fields[at] = replace(fields[at], path[1:], with)
+		return fields
+	}
+	return &expr.Call{Args: []expr.Expr{whole, field}, Returns: path[0].Type, Func: func(args []any) (any, error) {
+		return replace(args[0], path, args[1]), nil
+	}}
+}

@@ -1,0 +1,230 @@
+package dialect
+
+import (
+	"strings"
+
+	"dredge/internal/fault"
+	"dredge/lakefmt/schema"
+)
+
+// Parsed is the first statement of some SQL.
+type Parsed struct {
+	// Statement is nil if the statement is MySQL's to parse.
+	Statement Statement
+	// Source is its text, and Rest what follows its semicolon.
+	Source, Rest string
+	Parameters   int
+	// IsSelect is set for a query.
+	IsSelect bool
+}
+
+// Parse reads the first statement of some SQL.
+func Parse(sql string) (parsed Parsed, err error) {
+	tokens, rest, err := lex(sql)
+	if err != nil {
+		return parsed, err
+	}
+	defer catch(&err)
+	p := newParser(sql, tokens)
+	parsed = Parsed{Source: strings.TrimSpace(sql[:tokens[len(tokens)-1].at]), Rest: rest, Parameters: len(p.numbers)}
+	if next, _, err := Cut(rest); next == "" && err == nil {
+		parsed.Rest = ""
+	}
+	isQuery := p.sees("SELECT") || p.sees("WITH") || p.sees("(")
+	if parsed.Statement = p.statement(); parsed.Statement != nil && !p.done() {
+		p.fail("the end of the statement")
+	}
+	parsed.IsSelect = isQuery && parsed.Statement == nil
+	return parsed, nil
+}
+
+func (p *parser) statement() Statement {
+	var with Text
+	if p.sees("WITH") {
+		with = p.until("a query", "DELETE", "UPDATE", "MERGE", "INSERT INTO", "INSERT OVERWRITE", "SELECT") + " "
+	}
+	switch {
+	case p.accept("DELETE"):
+		return p.delete(with)
+	case p.accept("UPDATE"):
+		return p.update(with)
+	case p.accept("MERGE"):
+		return p.merge(with)
+	case p.accept("INSERT"):
+		return p.insert(with)
+	case with != "":
+		return nil
+	case p.accept("CREATE"):
+		return p.create()
+	case p.accept("REPLACE TABLE"):
+		return p.createTable(&CreateTable{Replace: true})
+	case p.accept("ALTER TABLE"):
+		return p.alterTable()
+	case p.accept("DROP"):
+		return p.drop()
+	case p.accept("TRUNCATE TABLE", "TRUNCATE"):
+		return &Truncate{p.table()}
+	case p.accept("COPY INTO"):
+		return p.copyInto()
+	case p.accept("LOAD DATA"):
+		return p.loadData()
+	case p.accept("CALL dredge ."):
+		return p.call()
+	case p.accept("DESCRIBE", "DESC", "EXPLAIN"):
+		return p.describe()
+	}
+	return p.command()
+}
+
+func (p *parser) command() Statement {
+	switch {
+	case p.accept("CONVERT TO DELTA"):
+		c := &Convert{Table: p.table(), NoStatistics: p.accept("NO STATISTICS")}
+		if p.accept("PARTITIONED BY") {
+			c.PartitionedBy = enclosed(p, func() schema.Field { return schema.Optional(p.name(), p.dataType(0).Type) })
+		}
+		c.NoStatistics = p.accept("NO STATISTICS") || c.NoStatistics
+		return c
+	case p.accept("VACUUM"):
+		return p.vacuum()
+	case p.accept("OPTIMIZE TABLE", "OPTIMIZE"):
+		o := &Optimize{Table: p.table(), Where: p.where("ZORDER")}
+		if p.accept("ZORDER BY") && p.sees("(") {
+			o.ZOrder = enclosed(p, p.path)
+		} else if p.tokens[p.at-1].is("BY") {
+			o.ZOrder = list(p, p.path)
+		}
+		return o
+	case p.accept("REORG TABLE", "REORG"):
+		o := &Optimize{Table: p.table(), Where: p.where("APPLY"), Purge: true}
+		p.expect("APPLY ( PURGE )")
+		return o
+	case p.accept("RESTORE TABLE", "RESTORE"):
+		r := &Restore{Table: p.table()}
+		p.accept("TO")
+		if r.AsOf = p.asOf(); r.AsOf == (AsOf{}) {
+			p.fail("VERSION AS OF or TIMESTAMP AS OF")
+		}
+		return r
+	case p.accept("SHOW TBLPROPERTIES"):
+		s := &ShowProperties{Table: p.table()}
+		if p.sees("(") {
+			s.Key = enclosed(p, p.key)[0]
+		}
+		return s
+	case p.sees("SET spark ."):
+		p.take()
+		s := &SetSpark{Name: p.key()}
+		if p.accept("=") {
+			s.Value = strings.Trim(p.until("a value"), `'"`)
+		}
+		return s
+	case p.accept("KILL"):
+		k := &Kill{QueryOnly: p.accept("QUERY")}
+		p.accept("CONNECTION")
+		k.Connection = p.until("a connection's id")
+		return k
+	}
+	return nil
+}
+
+func (p *parser) where(stops ...string) Text {
+	if !p.accept("WHERE") {
+		return ""
+	}
+	return p.until("a condition", stops...)
+}
+
+func (p *parser) asOf() (a AsOf) {
+	switch {
+	case p.accept("VERSION AS OF", "FOR VERSION AS OF", "FOR SYSTEM_VERSION AS OF"):
+		a.Version = p.operand()
+	case p.accept("TIMESTAMP AS OF", "FOR TIMESTAMP AS OF", "FOR SYSTEM_TIME AS OF"):
+		a.Timestamp = p.operand()
+	}
+	return a
+}
+
+func (p *parser) vacuum() Statement {
+	v := &Vacuum{Table: p.table()}
+	for !p.done() {
+		switch {
+		case v.RetainHours == "" && p.accept("RETAIN"):
+			v.RetainHours = p.operand()
+			p.expect("HOURS", "HOUR")
+		case p.accept("KEEP LOG"):
+			v.KeepLog = true
+		case p.accept("DRY RUN"):
+			v.DryRun = true
+		case !p.accept("FULL"):
+			p.fail("RETAIN, KEEP LOG or DRY RUN")
+		}
+	}
+	return v
+}
+
+func (p *parser) describe() Statement {
+	// Alone or before a dot, HISTORY and DETAIL are the names of tables and databases.
+	switch next := p.peekAt(1); {
+	case next.kind == end || next.is("."):
+		return nil
+	case p.accept("HISTORY"):
+		d := &DescribeHistory{Table: p.table()}
+		if p.accept("LIMIT") {
+			d.Limit = p.operand()
+		}
+		return d
+	case p.accept("DETAIL"):
+		return &DescribeDetail{p.table()}
+	}
+	isAnalyze := p.accept("ANALYZE")
+	if p.accept("FORMAT =") {
+		p.take()
+	}
+	p.accept("PLAN", "EXTENDED", "FORMATTED")
+	if p.sees("EXPLAIN") || p.sees("DESCRIBE") || p.sees("DESC") {
+		p.fail("a statement to explain")
+	}
+	inner := p.statement()
+	switch {
+	case inner == nil:
+		return nil
+	case isAnalyze:
+		panic(failure{fault.Unsupported.New("EXPLAIN ANALYZE would run the change; use EXPLAIN")})
+	}
+	return &Explain{inner}
+}
+
+// procedures are the statements that JDBC drivers can only send as a CALL.
+// The first argument names the table, and a second holds the rest of the statement.
+var procedures = map[string]string{
+	"convert": "CONVERT TO DELTA", "describe_history": "DESCRIBE HISTORY", "describe_detail": "DESCRIBE DETAIL", "vacuum": "VACUUM",
+	"optimize": "OPTIMIZE", "reorg": "REORG TABLE", "restore": "RESTORE TABLE", "copy_into": "COPY INTO", "execute": "",
+}
+
+// call expands CALL dredge.name('table', 'rest', ?, ...). The parameters go to those in the strings.
+func (p *parser) call() Statement {
+	head, known := procedures[strings.ToLower(p.peek().value())]
+	if !known {
+		p.fail("the name of one of Dredge's procedures")
+	}
+	p.take()
+	enclosed(p, func() any {
+		if p.peek().kind == parameter {
+			return p.take()
+		}
+		head += " " + p.string()
+		return nil
+	})
+	inner, err := Parse(head)
+	switch {
+	case err != nil:
+	case inner.Statement == nil || inner.Rest != "":
+		err = fault.Invalid.New("CALL takes one statement, and not a query")
+	case inner.Parameters != len(p.numbers):
+		err = fault.Invalid.New("the statement has %d parameters, and the CALL gives %d", inner.Parameters, len(p.numbers))
+	default:
+		return inner.Statement
+	}
+	panic(failure{err})
+}

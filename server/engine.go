@@ -1,0 +1,101 @@
+// Package server serves a lake over the MySQL protocol, or to its own process.
+//
+// go-mysql-server (GMS) supplies the protocol, name resolution, accounts,
+// information_schema and the long tail of SQL. This package sets it up, and
+// closes those of its defaults that would leak or lose data.
+package server
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	sqle "github.com/dolthub/go-mysql-server"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	vtlog "github.com/dolthub/vitess/go/vt/log"
+	"github.com/sirupsen/logrus"
+
+	"dredge/catalog"
+	"dredge/lakefmt/store"
+	"dredge/server/command"
+	"dredge/server/session"
+	"dredge/server/tables"
+	"dredge/server/translate"
+)
+
+// Config says what an Engine works on.
+type Config struct {
+	// Lake is the lake's folder.
+	Lake string
+	// State is the folder for passwords, keys, accounts and spill files. It must be outside the lake.
+	State string
+	// Memory is one statement's budget in bytes.
+	Memory int64
+}
+
+// An Engine runs SQL on one lake.
+type Engine struct {
+	gms       *sqle.Engine
+	resources session.Resources
+	state     stateDir
+	store     *store.Local
+}
+
+// configureGMS changes what GMS keeps in package variables.
+var configureGMS = sync.OnceValue(func() error {
+	// Both libraries log statements and their errors, literals and all.
+	logrus.SetOutput(io.Discard)
+	logrus.SetLevel(logrus.PanicLevel)
+	silent, silentf := func(...any) {}, func(string, ...any) {}
+	vtlog.Info, vtlog.Warning, vtlog.Error, vtlog.Infof, vtlog.Warningf, vtlog.Errorf = silent, silent, silent, silentf, silentf, silentf
+
+	const ownRule = analyzer.RuleId(1000)
+	analyzer.AlwaysBeforeDefault = append(analyzer.AlwaysBeforeDefault, analyzer.Rule{Id: ownRule, Apply: translate.Pushdown})
+	for _, name := range []string{session.VarPruning, session.VarPageCopy} {
+		sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&sql.MysqlSystemVariable{
+			Name: name, Scope: sql.GetMysqlScope(sql.SystemVariableScope_Both), Dynamic: true, Type: types.NewSystemBoolType(name), Default: int8(1),
+		}})
+	}
+	return sql.SystemVariables.AssignValues(map[string]any{
+		"secure_file_priv": "NULL", "local_infile": int8(1), "time_zone": "+00:00", "transaction_isolation": "READ-COMMITTED",
+		"version_comment": "Dredge", "max_connections": int64(maxConnections),
+	})
+})
+
+// Open opens a lake, and finishes any transaction that a crash left half done.
+func Open(ctx context.Context, config Config) (_ *Engine, err error) {
+	if err := configureGMS(); err != nil {
+		return nil, err
+	}
+	e := new(Engine)
+	if e.store, err = store.OpenLocal(config.Lake); err != nil {
+		return nil, err
+	}
+	if e.state, err = openState(config.State, e.store); err != nil {
+		return nil, err
+	}
+	e.resources = session.Resources{Lake: catalog.NewLake(e.store), Memory: config.Memory, SpillDir: string(e.state)}
+	parser := new(command.Parser)
+	parser.Analyzer = analyzer.NewBuilder(tables.Provider{Lake: e.resources.Lake}).
+		AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: parser}}).Build()
+	parser.Analyzer.ExecBuilder.PriorityBuilder = translate.Counter{}
+	e.gms = sqle.New(parser.Analyzer, nil)
+	e.gms.ProcessList = &processList{ProcessList: e.gms.ProcessList, accounts: parser.Analyzer.Catalog.MySQLDb}
+	return e, e.resources.Lake.Recover(ctx)
+}
+
+// Lake is the engine's catalog.
+func (e *Engine) Lake() *catalog.Lake { return e.resources.Lake }
+
+// Close releases the lake.
+func (e *Engine) Close() error {
+	_ = e.gms.Close() // it reports its own shutdown as an error
+	return e.store.Close()
+}
+
+func (e *Engine) newSession(base *sql.BaseSession) *session.Session {
+	base.SetCurrentDatabase(catalog.MainDatabase)
+	return session.New(base, e.resources)
+}

@@ -1,0 +1,202 @@
+// Package session holds what lasts for one client's connection: its
+// transaction, its temporary tables and its settings.
+package session
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+
+	"dredge/catalog"
+	"dredge/exec"
+	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/store"
+	"dredge/server/value"
+)
+
+// Resources are what all sessions share.
+type Resources struct {
+	Lake *catalog.Lake
+	// Memory is one statement's budget in bytes, and SpillDir where it goes past that.
+	Memory   int64
+	SpillDir string
+}
+
+// A Session is for one statement at a time, except for Warn and Progress.
+type Session struct {
+	*sql.BaseSession
+	Resources
+	Progress exec.Progress
+	// Spark holds the values of Spark's settings, by their names in lower case.
+	Spark map[string]string
+	// TempTables and TempViews are keyed by TempKey.
+	TempTables map[string]*delta.Table
+	TempViews  map[string]string
+	// Listing is set once the statement has listed a database's tables. A table
+	// that cannot be read must then not fail the statement.
+	Listing bool
+	// Planned is set once the statement's plan has been offered to the executor.
+	Planned bool
+
+	txn    *catalog.Transaction
+	env    *exec.Env
+	warnMu sync.Mutex
+}
+
+// New returns a session with no transaction open.
+func New(base *sql.BaseSession, resources Resources) *Session {
+	return &Session{
+		BaseSession: base, Resources: resources, txn: resources.Lake.NewTransaction(""),
+		Spark: map[string]string{}, TempTables: map[string]*delta.Table{}, TempViews: map[string]string{},
+	}
+}
+
+// Of returns a statement's session.
+func Of(ctx *sql.Context) *Session { return ctx.Session.(interface{ own() *Session }).own() }
+
+func (s *Session) own() *Session { return s }
+
+// TempKey identifies a temporary table or view.
+func TempKey(database, name string) string { return strings.ToLower(database + "/" + name) }
+
+// NewTempTable returns a table in memory of its own, so that nothing of it reaches the lake.
+func NewTempTable(name string) *delta.Table { return &delta.Table{Store: store.NewMemory(), Dir: name} }
+
+// Warn may be called by a statement's workers.
+func (s *Session) Warn(warning *sql.Warning) {
+	s.warnMu.Lock()
+	defer s.warnMu.Unlock()
+	s.BaseSession.Warn(warning)
+}
+
+// Switches that turn fast paths off.
+const (
+	VarPruning  = "dredge_pruning"
+	VarPageCopy = "dredge_page_copy"
+)
+
+// Env returns what the current statement runs with.
+func (s *Session) Env(ctx *sql.Context) *exec.Env {
+	if s.env == nil {
+		isOff := func(name string) bool {
+			on, _ := s.GetSessionVariable(ctx, name)
+			return on == int8(0)
+		}
+		s.env = &exec.Env{Memory: s.Memory, SpillDir: s.SpillDir, Progress: &s.Progress, NoPruning: isOff(VarPruning), NoPageCopy: isOff(VarPageCopy)}
+	}
+	return s.env
+}
+
+// Converter returns the conversions for the session's time zone.
+func (s *Session) Converter(ctx *sql.Context) (value.Converter, error) {
+	setting, err := s.GetSessionVariable(ctx, "time_zone")
+	name, _ := setting.(string)
+	if err != nil || name == "+00:00" || strings.EqualFold(name, "SYSTEM") || strings.EqualFold(name, "UTC") {
+		return value.Converter{Zone: time.UTC}, err
+	}
+	if offset, err := sql.MySQLOffsetToDuration(name); err == nil {
+		return value.Converter{Zone: time.FixedZone(name, int(offset.Seconds()))}, nil
+	}
+	zone, err := time.LoadLocation(name)
+	return value.Converter{Zone: zone}, err
+}
+
+// CommandBegin implements sql.LifecycleAwareSession.
+func (s *Session) CommandBegin() error {
+	s.Progress.Done.Store(0)
+	s.Progress.Total.Store(0)
+	return nil
+}
+
+// CommandEnd implements sql.LifecycleAwareSession.
+func (s *Session) CommandEnd() {
+	if s.env != nil {
+		s.env.Close()
+	}
+	s.env, s.Listing, s.Planned = nil, false, false
+	s.txn.Refresh()
+}
+
+// SessionEnd rolls back what a dropped connection left open.
+func (s *Session) SessionEnd() {
+	if s.txn.Rollback(context.Background()) != nil {
+		slog.Warn("files of a rolled back transaction are left for VACUUM", "connection", s.ID())
+	}
+}
+
+// Pending reports whether the session has changes that it has not committed.
+func (s *Session) Pending() bool { return s.txn.Pending() }
+
+// Txn returns the session's transaction, open if BEGIN or autocommit says so.
+func (s *Session) Txn(ctx *sql.Context) *catalog.Transaction {
+	autocommit, _ := plan.IsSessionAutocommit(ctx) // the variable always exists
+	s.txn.User, s.txn.Open = s.Client().User, !autocommit || s.GetIgnoreAutoCommit()
+	return s.txn
+}
+
+// CommitImplicitly ends any open transaction, as MySQL does before a statement
+// that cannot be part of one, and returns a transaction that commits at once.
+func (s *Session) CommitImplicitly(ctx *sql.Context) (*catalog.Transaction, error) {
+	err := s.Txn(ctx).Commit(ctx)
+	s.SetIgnoreAutoCommit(false)
+	s.txn.Open = false
+	s.txn.Refresh()
+	return s.txn, err
+}
+
+type transaction struct{ readOnly bool }
+
+func (transaction) String() string     { return "transaction" }
+func (t transaction) IsReadOnly() bool { return t.readOnly }
+
+// StartTransaction implements sql.TransactionSession.
+func (s *Session) StartTransaction(_ *sql.Context, kind sql.TransactionCharacteristic) (sql.Transaction, error) {
+	return transaction{kind == sql.ReadOnly}, nil
+}
+
+// CommitTransaction implements sql.TransactionSession.
+func (s *Session) CommitTransaction(ctx *sql.Context, _ sql.Transaction) error {
+	err := s.txn.Commit(ctx)
+	if err != nil { // the transaction is over all the same
+		s.SetIgnoreAutoCommit(false)
+		s.SetTransaction(nil)
+	}
+	return WireError(err)
+}
+
+// Rollback implements sql.TransactionSession.
+func (s *Session) Rollback(ctx *sql.Context, _ sql.Transaction) error {
+	return WireError(s.txn.Rollback(ctx))
+}
+
+// SetSessionVariable commits when autocommit is turned on, as MySQL does.
+func (s *Session) SetSessionVariable(ctx *sql.Context, name string, v any) error {
+	wasAutomatic, _ := plan.IsSessionAutocommit(ctx)
+	if err := s.BaseSession.SetSessionVariable(ctx, name, v); err != nil {
+		return err
+	}
+	if isAutomatic, _ := plan.IsSessionAutocommit(ctx); isAutomatic && !wasAutomatic {
+		_, err := s.CommitImplicitly(ctx)
+		return WireError(err)
+	}
+	return nil
+}
+
+var errSavepoints = WireError(fault.Unsupported.New("savepoints are not supported"))
+
+// CreateSavepoint implements sql.TransactionSession.
+func (*Session) CreateSavepoint(*sql.Context, sql.Transaction, string) error { return errSavepoints }
+
+// RollbackToSavepoint implements sql.TransactionSession.
+func (*Session) RollbackToSavepoint(*sql.Context, sql.Transaction, string) error {
+	return errSavepoints
+}
+
+// ReleaseSavepoint implements sql.TransactionSession.
+func (*Session) ReleaseSavepoint(*sql.Context, sql.Transaction, string) error { return errSavepoints }

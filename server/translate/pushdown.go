@@ -1,0 +1,268 @@
+package translate
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"dredge/exec"
+	"dredge/exec/expr"
+	"dredge/internal/fault"
+	"dredge/lakefmt/column"
+	"dredge/server/session"
+	"dredge/server/tables"
+	"dredge/server/value"
+)
+
+// Pushdown is the analyzer rule that hands to the executor what it can take of
+// a query that GMS runs: the conditions on each table, and every IN that has a
+// subquery or a tuple, whose NULLs GMS gets wrong.
+func Pushdown(ctx *sql.Context, a *analyzer.Analyzer, n sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+	s := session.Of(ctx)
+	// GMS runs its rules again on each subquery, by when others have reshaped it.
+	if s.Planned {
+		return n, transform.SameTree, nil
+	}
+	s.Planned = true
+	t, err := New(ctx, a, false)
+	if err == nil {
+		n, err = (&pushdown{shared: t.shared}).node(n)
+	}
+	return n, transform.NewTree, session.WireError(err)
+}
+
+type pushdown struct{ *shared }
+
+// fresh returns a translator with builds of its own, and a function that runs them once.
+func (p *pushdown) fresh() (*Translator, func() error) {
+	own := *p.shared
+	own.Builds, own.slots = nil, make([]slotInfo, exec.Position+1)
+	env := session.Of(p.ctx).Env(p.ctx)
+	return (&Translator{shared: &own}).Scope(), sync.OnceValue(func() error { return exec.RunBuilds(p.ctx, env, own.Builds) })
+}
+
+// node works from the top down, so that each condition is met with its subqueries as they were bound.
+func (p *pushdown) node(n sql.Node) (_ sql.Node, err error) {
+	switch at := n.(type) {
+	case *plan.Into:
+		if at.Outfile != "" || at.Dumpfile != "" {
+			return nil, tables.ErrServerFiles
+		}
+	case *plan.ResolvedTable:
+		if table := TableOf(at); table != nil && table.Snapshot != nil {
+			p.Reads[table.Snapshot.Table]++
+		}
+	case *plan.CreateView:
+		return n, nil
+	case *plan.Filter:
+		rest := expression.SplitConjunction(p.ctx, at.Expression)
+		if n, err = p.push(at.Child, &rest); err != nil {
+			return nil, err
+		}
+		if len(rest) == 0 {
+			return p.node(n)
+		}
+		n = plan.NewFilter(p.ctx, expression.JoinAnd(rest...), n)
+	}
+	if holder, ok := n.(sql.Expressioner); ok {
+		if exprs, changed, err := mapAll(holder.Expressions(), p.expression); err != nil {
+			return nil, err
+		} else if changed {
+			if n, err = holder.WithExpressions(p.ctx, exprs...); err != nil {
+				return nil, err
+			}
+		}
+	}
+	children, changed, err := mapAll(n.Children(), p.node)
+	if err != nil || !changed {
+		return n, err
+	}
+	return n.WithChildren(p.ctx, children...)
+}
+
+// mapAll maps the items of a list, and reports whether any changed.
+func mapAll[T any](items []T, f func(T) (T, error)) (mapped []T, changed bool, err error) {
+	mapped = slices.Clone(items)
+	for i, item := range items {
+		if any(item) == nil {
+			continue
+		}
+		if mapped[i], err = f(item); err != nil {
+			return nil, false, err
+		}
+		changed = changed || !reflect.ValueOf(item).Comparable() || any(mapped[i]) != any(item)
+	}
+	return mapped, changed, nil
+}
+
+// push gives each table under a node the conditions that read only that table, and takes those from the list.
+func (p *pushdown) push(n sql.Node, conditions *[]sql.Expression) (_ sql.Node, err error) {
+	if j, ok := n.(*plan.JoinNode); ok && (j.Op == plan.JoinTypeInner || j.Op == plan.JoinTypeCross || j.Op == plan.JoinTypeLeftOuter) {
+		left, right := j.Left(), j.Right()
+		if left, err = p.push(left, conditions); err == nil && j.Op != plan.JoinTypeLeftOuter {
+			right, err = p.push(right, conditions)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return j.WithChildren(p.ctx, left, right)
+	}
+	table := TableOf(n)
+	if table == nil || !table.Plain() {
+		return n, nil
+	}
+	t, build := p.fresh()
+	r, err := t.Leaf(n)
+	if err != nil {
+		return nil, err
+	}
+	var taken, rest []sql.Expression
+	for _, c := range *conditions {
+		before := len(t.Builds)
+		if !idsOf(c).SubsetOf(r.ids) {
+			rest = append(rest, c)
+		} else if condition, err := t.Condition(c); errors.Is(err, fault.Unsupported) {
+			rest, t.Builds = append(rest, c), t.Builds[:before]
+		} else if err != nil {
+			return nil, err
+		} else {
+			taken = append(taken, c)
+			r.Filter(condition)
+		}
+	}
+	if *conditions = rest; taken == nil {
+		return n, nil
+	}
+	return p.withTable(n, table.With(&tables.Pushed{Plan: r.Plan, Columns: r.Columns, Build: build}), expression.JoinAnd(taken...))
+}
+
+func (p *pushdown) withTable(n sql.Node, table sql.Table, condition sql.Expression) (sql.Node, error) {
+	if alias, ok := n.(*plan.TableAlias); ok {
+		child, err := p.withTable(alias.Child, table, condition)
+		if err != nil {
+			return nil, err
+		}
+		return alias.WithChildren(p.ctx, child)
+	}
+	replaced, err := n.(*plan.ResolvedTable).WithTable(p.ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	return replaced.(*plan.ResolvedTable).WithComment("vectorized filter: " + condition.String()), nil
+}
+
+func (p *pushdown) expression(e sql.Expression) (_ sql.Expression, err error) {
+	switch at := e.(type) {
+	case *plan.InSubquery, *expression.InTuple:
+		if _, isList := at.(*expression.InTuple); !isList || len(partsOf(at.Children()[0])) > 1 || !isConstant(at.Children()[1]) || hasNull(at) {
+			if bridged, err := p.bridge(e); !errors.Is(err, fault.Unsupported) {
+				return bridged, err
+			}
+		}
+	case *plan.Subquery:
+		query, err := p.node(at.Query)
+		return at.WithQuery(query), err
+	}
+	if e, err = exactComparison(p.ctx, e, p.strict); err != nil {
+		return nil, err
+	}
+	children, changed, err := mapAll(e.Children(), p.expression)
+	if err != nil || !changed {
+		return e, err
+	}
+	return e.WithChildren(p.ctx, children...)
+}
+
+func hasNull(e sql.Expression) bool {
+	literal, ok := e.(*expression.Literal)
+	return ok && literal.Value() == nil || slices.ContainsFunc(e.Children(), hasNull)
+}
+
+// outerFields collects, from an expression and its subqueries, a reference to each of some columns.
+func (p *pushdown) outerFields(e sql.Expression, wanted *sql.ColSet) (fields []sql.Expression) {
+	switch e := e.(type) {
+	case *expression.GetField:
+		if wanted.Contains(e.Id()) {
+			wanted.Remove(e.Id())
+			return []sql.Expression{e}
+		}
+	case *plan.Subquery:
+		transform.InspectExpressions(p.ctx, e.Query, func(_ *sql.Context, inner sql.Expression) bool {
+			if inner != nil {
+				fields = append(fields, p.outerFields(inner, wanted)...)
+			}
+			return false
+		})
+	}
+	for _, child := range e.Children() {
+		fields = append(fields, p.outerFields(child, wanted)...)
+	}
+	return fields
+}
+
+// bridge returns a function by which GMS has the executor decide a condition, a row at a time.
+func (p *pushdown) bridge(e sql.Expression) (sql.Expression, error) {
+	t, build := p.fresh()
+	wanted := idsOf(e)
+	// GMS tells expressions apart by their text.
+	f := &tables.Function{Name: "vectorized[" + e.String() + "]", Args: p.outerFields(e, &wanted), Returns: types.Boolean}
+	columns := make([]expr.Column, len(f.Args))
+	for i, arg := range f.Args {
+		field := arg.(*expression.GetField)
+		if field.Table() == "" && types.IsDecimal(field.Type(p.ctx)) && value.DeltaType(field.Type(p.ctx)).Scale > 0 {
+			return nil, errNoKernel
+		}
+		columns[i] = t.NewColumn(value.DeltaType(field.Type(p.ctx)))
+		t.columns[field.Id()] = meaning{expr: columns[i]}
+	}
+	condition, err := t.Condition(e)
+	f.Run = func(ctx *sql.Context, args []any) (any, error) {
+		if err := build(); err != nil {
+			return nil, err
+		}
+		row := expr.NewBatch(1, expr.Memo{}, func(slot expr.Slot) (arrow.Array, error) {
+			at := int(slot - columns[0].Slot)
+			v, ok := t.FromSQL(ctx, args[at], columns[at].Of)
+			if !ok {
+				return nil, expr.ErrValue(f.Args[at].String(), columns[at].Of)
+			}
+			return column.Of(columns[at].Of, v), nil
+		})
+		truth, err := expr.Truth{Of: condition}.Eval(row, row.All())
+		if err != nil {
+			return nil, err
+		}
+		return column.Value(truth, 0), nil
+	}
+	return f, err
+}
+
+// Counter runs COUNT(*) of a table in the executor.
+type Counter struct{}
+
+// Build implements sql.NodeExecBuilder. For any other node it returns nil.
+func (Counter) Build(ctx *sql.Context, n sql.Node, _ sql.Row) (sql.RowIter, error) {
+	group, ok := n.(*plan.GroupBy)
+	if !ok || len(group.GroupByExprs) > 0 || len(group.SelectDeps) != 1 || TableOf(group.Child) == nil {
+		return nil, nil
+	}
+	count, ok := group.SelectDeps[0].(*aggregation.Count)
+	if !ok {
+		return nil, nil
+	}
+	if literal, ok := count.Child.(*expression.Literal); !ok || literal.Value() == nil {
+		return nil, nil
+	}
+	rows, err := TableOf(group.Child).Count(ctx)
+	return sql.RowsToRowIter(sql.Row{rows}), session.WireError(err)
+}

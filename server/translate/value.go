@@ -1,0 +1,291 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+
+	"dredge/exec"
+	"dredge/exec/expr"
+	"dredge/internal/fault"
+	"dredge/lakefmt/column"
+	"dredge/lakefmt/schema"
+	"dredge/server/session"
+	"dredge/server/tables"
+	"dredge/server/value"
+)
+
+// Value translates an expression to one of its own type.
+func (t *Translator) Value(e sql.Expression) (expr.Expr, error) {
+	if native, err := t.native(e); native != nil || err != nil {
+		return native, err
+	}
+	return t.call(e, value.DeltaType(e.Type(t.ctx)), "an expression")
+}
+
+// ValueAs translates an expression to be stored as a type. name says, for errors, in what.
+func (t *Translator) ValueAs(e sql.Expression, to schema.Type, name string) (expr.Expr, error) {
+	native, err := t.native(e)
+	switch {
+	case err != nil:
+		return nil, err
+	case native == nil:
+		// GMS's own type for it may have too few decimal places.
+		return t.call(e, to, name)
+	}
+	return t.Cast(native, to, name)
+}
+
+// Constant evaluates, as a value of a type, an expression that reads no column.
+func (t *Translator) Constant(e sql.Expression, to schema.Type, name string) (any, error) {
+	before := len(t.Builds)
+	v, err := t.ValueAs(e, to, name)
+	if err == nil {
+		err = t.runBuildsSince(before)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c, ok := v.(expr.Constant); ok {
+		return c.Value, nil
+	}
+	one, err := v.Eval(expr.BatchOf(1), column.All(1))
+	if err != nil {
+		return nil, err
+	}
+	return column.Value(one, 0), nil
+}
+
+// runBuildsSince runs at once the builds that were added after some.
+func (t *Translator) runBuildsSince(before int) error {
+	builds := t.Builds[before:]
+	t.Builds = t.Builds[:before:before]
+	return exec.RunBuilds(t.ctx, session.Of(t.ctx).Env(t.ctx), builds)
+}
+
+// native translates what needs no call to GMS for each row. For the rest it returns nil.
+func (t *Translator) native(e sql.Expression) (expr.Expr, error) {
+	if reference, err := t.reference(e); reference != nil || err != nil {
+		return t.Use(reference), err
+	}
+	switch e := e.(type) {
+	case *expression.Alias:
+		return t.native(e.Child)
+	case *plan.Subquery:
+		return t.scalarSubquery(e)
+	}
+	if isCondition(e) {
+		p, err := t.Condition(e)
+		return expr.Truth{Of: p}, err
+	}
+	if isConstant(e) {
+		return t.constant(e)
+	}
+	return t.kernel(e)
+}
+
+// reference translates a column or a struct field of a scanned one. For anything else it returns nil.
+func (t *Translator) reference(e sql.Expression) (expr.Expr, error) {
+	if field, ok := e.(*expression.GetField); ok {
+		return t.resolve(field)
+	}
+	parent, at, ok := tables.FieldOf(t.ctx, e)
+	if !ok {
+		return nil, nil
+	}
+	whole, err := t.reference(parent)
+	field, _ := t.structField(whole, at)
+	return field, err
+}
+
+// volatileFunctions give another value at each call. NOW and its like do not: they are fixed for the statement.
+var volatileFunctions = []string{"rand", "uuid", "uuid_short", "random_bytes", "sleep", "sysdate", "get_lock", "release_lock"}
+
+func isVolatile(e sql.Expression) bool {
+	f, ok := e.(sql.FunctionExpression)
+	return ok && slices.Contains(volatileFunctions, strings.ToLower(f.FunctionName())) || slices.ContainsFunc(e.Children(), isVolatile)
+}
+
+func readsRows(e sql.Expression) bool {
+	switch e.(type) {
+	case *expression.GetField, *plan.Subquery, *plan.ExistsSubquery:
+		return true
+	}
+	return slices.ContainsFunc(e.Children(), readsRows)
+}
+
+func isConstant(e sql.Expression) bool { return !readsRows(e) && !isVolatile(e) }
+
+func (t *Translator) constant(e sql.Expression) (expr.Expr, error) {
+	v, err := t.evaluator(e)(nil)
+	if err != nil {
+		return nil, err
+	}
+	natural, of, err := value.Natural(t.ctx, v)
+	// A value alone does not tell a date from a time, or how wide an integer is meant to be.
+	declared := value.DeltaType(e.Type(t.ctx))
+	if of.Kind == schema.Long && declared.Kind.IsInteger() {
+		declared.Kind = max(declared.Kind, schema.Integer)
+	} else if of.Kind != schema.Void && !(of.Kind.IsTime() && declared.Kind.IsTime()) && !(of.Kind == schema.Binary && declared.Kind == schema.String) {
+		declared = of
+	}
+	if typed, ok := t.Convert(natural, of, declared); ok {
+		return expr.Constant{Value: typed, Of: declared}, err
+	}
+	return expr.Constant{Value: natural, Of: of}, err
+}
+
+// Cast converts an expression to a type, reading clock times in the session's zone.
+func (t *Translator) Cast(e expr.Expr, to schema.Type, name string) (expr.Expr, error) {
+	from := e.Type()
+	if t.Zone == time.UTC || (from.Kind == schema.Timestamp) == (to.Kind == schema.Timestamp) || !column.Convertible(from, to) {
+		return expr.CastTo(e, to, name)
+	}
+	convert := func(args []any) (any, error) {
+		if v, ok := t.Convert(args[0], from, to); ok {
+			return v, nil
+		}
+		return nil, expr.ErrValue(name, to)
+	}
+	if c, ok := e.(expr.Constant); ok {
+		v, err := convert([]any{c.Value})
+		return expr.Constant{Value: v, Of: to}, err
+	}
+	return &expr.Call{Args: []expr.Expr{e}, Returns: to, Func: convert}, nil
+}
+
+// call makes a function of an expression. Its columns, subqueries and INs become the arguments.
+func (t *Translator) call(e sql.Expression, returns schema.Type, name string) (expr.Expr, error) {
+	c := &expr.Call{Returns: returns, Volatile: isVolatile(e)}
+	body, err := t.extractArguments(e, c, true)
+	if err != nil {
+		return nil, err
+	}
+	argTypes := make([]schema.Type, len(c.Args))
+	for i, arg := range c.Args {
+		argTypes[i] = arg.Type()
+	}
+	// GMS's expressions cache things, so each worker gets a copy of its own.
+	evaluators := sync.Pool{New: func() any {
+		own, err := transform.Clone(t.ctx, body)
+		if err != nil {
+			panic(err) // extractArguments has just rebuilt the same tree
+		}
+		return t.evaluator(own)
+	}}
+	c.Func = func(args []any) (any, error) {
+		for i, arg := range args {
+			args[i] = t.ToSQL(arg, argTypes[i])
+		}
+		evaluate := evaluators.Get()
+		defer evaluators.Put(evaluate)
+		v, err := evaluate.(func(sql.Row) (any, error))(args)
+		if err != nil {
+			return nil, err
+		}
+		if converted, ok := t.FromSQL(t.ctx, v, returns); ok {
+			return converted, nil
+		}
+		return nil, expr.ErrValue(name, returns)
+	}
+	return c, nil
+}
+
+func (t *Translator) extractArguments(e sql.Expression, c *expr.Call, isRoot bool) (sql.Expression, error) {
+	arg, err := t.reference(e)
+	switch e.(type) {
+	case *plan.Subquery, *plan.ExistsSubquery, *plan.InSubquery, *expression.InTuple:
+		if !isRoot {
+			arg, err = t.native(e)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if arg != nil {
+		slot, isColumn := t.Use(arg).(expr.Column)
+		at := slices.IndexFunc(c.Args, func(known expr.Expr) bool { k, ok := known.(expr.Column); return ok && isColumn && k.Slot == slot.Slot })
+		if at < 0 {
+			at, c.Args = len(c.Args), append(c.Args, arg)
+		}
+		return expression.NewGetField(at, value.SQLType(arg.Type()), e.String(), true), nil
+	}
+	if e, err = exactComparison(t.ctx, e, t.strict); err != nil || len(e.Children()) == 0 {
+		return e, err
+	}
+	children := slices.Clone(e.Children())
+	for i, child := range children {
+		if children[i], err = t.extractArguments(child, c, false); err != nil {
+			return nil, err
+		}
+	}
+	return e.WithChildren(t.ctx, children...)
+}
+
+// strictSession turns the warning that a string was cut short to make a number into an error.
+type strictSession struct {
+	*session.Session
+	truncated bool
+}
+
+const errTruncatedValue = 1292
+
+func (s *strictSession) Warn(w *sql.Warning) {
+	s.truncated = s.truncated || w.Code == errTruncatedValue
+}
+
+// evaluator returns a function, for one goroutine, that evaluates an expression in GMS.
+func (t *Translator) evaluator(e sql.Expression) func(sql.Row) (any, error) {
+	if !t.strict {
+		return func(row sql.Row) (any, error) { return e.Eval(t.ctx, row) }
+	}
+	watched, ctx := &strictSession{Session: session.Of(t.ctx)}, t.ctx.WithContext(t.ctx.Context)
+	ctx.Session = watched
+	return func(row sql.Row) (any, error) {
+		watched.truncated = false
+		v, err := e.Eval(ctx, row)
+		if watched.truncated {
+			return nil, fault.Value.New("a string that is not a valid number or time was used as one")
+		}
+		return v, err
+	}
+}
+
+// scalarSubquery runs the subquery at once, so that its value can prune.
+func (t *Translator) scalarSubquery(q *plan.Subquery) (expr.Expr, error) {
+	if !q.Correlated().Empty() {
+		return nil, fault.Unsupported.New("a statement that changes data cannot use a correlated subquery as a value; use a join, EXISTS or MERGE")
+	}
+	before := len(t.Builds)
+	rows, err := t.Scope().Query(q.Query)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows.Columns) != 1 {
+		return nil, sql.ErrInvalidOperandColumns.New(1, len(rows.Columns))
+	}
+	if err := t.runBuildsSince(before); err != nil {
+		return nil, err
+	}
+	result, found := expr.Constant{Of: rows.Columns[0].Type()}, atomic.Int64{}
+	err = rows.Plan.Each(t.ctx, session.Of(t.ctx).Env(t.ctx), func(feed exec.Feed) error {
+		return feed(func(b *expr.Batch, chosen expr.Rows) error {
+			if found.Add(int64(len(chosen))) > 1 {
+				return sql.ErrExpectedSingleRow.New()
+			}
+			values, err := rows.Columns[0].Eval(b, chosen)
+			if err == nil {
+				result.Value = column.Value(values, 0)
+			}
+			return err
+		})
+	})
+	return result, err
+}
