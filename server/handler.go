@@ -11,12 +11,12 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/proto/query"
 
-	"dredge/internal/fault"
+	"dredge/server/dialect"
 	"dredge/server/session"
 )
 
-// A handler wraps GMS's. It gives errors MySQL's codes, keeps a panic to its
-// statement, and logs what is safe to log: never a literal or an error's text.
+// A handler wraps GMS's. It guards each statement, and logs what is safe to
+// log: never a literal or an error's text.
 type handler struct {
 	mysql.Handler
 
@@ -80,17 +80,13 @@ func (h *handler) statement(ctx context.Context, c *mysql.Conn, text string, run
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.stopping, cancel)()
-	err := session.WireError(func() (err error) {
-		defer fault.Internal.Recover(&err)
-		return run(ctx)
-	}())
+	err := guard(ctx, run)
 	if wire := new(mysql.SQLError); errors.As(err, &wire) {
-		slog.Info("statement failed", "connection", c.ConnectionID, "user", c.User, "code", wire.Num, "statement", redact(text, maxLoggedBytes))
+		// Not even its redacted text: a value whose quotes were forgotten reads as a name.
+		slog.Info("statement failed", "connection", c.ConnectionID, "user", c.User, "code", wire.Num, "digest", dialect.Digest(text))
 	}
 	return err
 }
-
-const maxLoggedBytes = 500
 
 func (h *handler) ComInitDB(c *mysql.Conn, database string) error {
 	return session.WireError(h.Handler.ComInitDB(c, database))

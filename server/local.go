@@ -12,7 +12,6 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"dredge/exec"
-	"dredge/internal/fault"
 	"dredge/server/session"
 )
 
@@ -54,9 +53,11 @@ type Receiver interface {
 }
 
 // Run runs one statement.
-func (l *Local) Run(parent context.Context, statement string, to Receiver) (err error) {
-	defer func() { err = session.WireError(err) }()
-	defer fault.Internal.Recover(&err)
+func (l *Local) Run(ctx context.Context, statement string, to Receiver) error {
+	return guard(ctx, func(ctx context.Context) error { return l.run(ctx, statement, to) })
+}
+
+func (l *Local) run(parent context.Context, statement string, to Receiver) (err error) {
 	gms := l.engine.gms
 	ctx := sql.NewContext(parent, sql.WithSession(l.session), sql.WithQuery(statement), sql.WithProcessList(gms.ProcessList), sql.WithPid(1),
 		sql.WithMemoryManager(gms.MemoryManager), sql.WithServices(sql.Services{LoadInfile: func(name string) (io.ReadCloser, error) { return os.Open(name) }}))

@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,20 +13,45 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/server/dialect"
+	"dredge/server/session"
 )
 
-// redact returns the first statement of some text without its literals, and at most about limit bytes of it.
-func redact(text string, limit int) string {
+const maxShownBytes = 1 << 14
+
+// redact returns the first statement of some text without its literals. The
+// redactor only lexes and keeps a badly quoted value, so text that does not
+// parse gives only its digest.
+func redact(text string) string {
 	parsed, err := dialect.Parse(text)
 	if err == nil && parsed.Statement == nil {
 		_, err = dialect.Query(context.Background(), parsed.Source, ast.ParserOptions{})
 	}
-	if err != nil || dialect.HasBareValues(parsed.Source) {
-		return dialect.Redact(text, false)
+	if err != nil {
+		return dialect.Digest(text)
 	}
-	return column.TruncateDown(dialect.Redact(parsed.Source, true), limit)
+	return column.TruncateDown(dialect.Redact(parsed.Source), maxShownBytes)
+}
+
+// alarmKey finds, in a statement's context, the timer that ends it.
+type alarmKey struct{}
+
+// guard runs a statement. It keeps a panic from ending the server, and gives errors MySQL's codes.
+func guard(ctx context.Context, run func(context.Context) error) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	alarm := time.AfterFunc(math.MaxInt64, func() { cancel(context.DeadlineExceeded) })
+	defer alarm.Stop()
+	defer func() {
+		if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+			err = context.DeadlineExceeded
+		}
+		err = session.WireError(err)
+	}()
+	defer fault.Internal.Recover(&err)
+	return run(context.WithValue(ctx, alarmKey{}, alarm))
 }
 
 // processList gives each statement a view of the others that shows no literal,
@@ -56,13 +83,10 @@ func (l *processList) BeginQuery(ctx *sql.Context, text string) (*sql.Context, e
 	if err != nil {
 		return nil, err
 	}
-	view := &processView{processList: l, done: func() {}}
 	if limit := timeLimit(ctx, text); limit > 0 {
-		var limited context.Context
-		limited, view.done = context.WithTimeout(ctx.Context, limit)
-		ctx = ctx.WithContext(limited)
+		ctx.Value(alarmKey{}).(*time.Timer).Reset(limit)
 	}
-	view.viewer, ctx.ProcessList = ctx, view
+	ctx.ProcessList = &processView{l, ctx}
 	return ctx, nil
 }
 
@@ -70,15 +94,7 @@ func (l *processList) BeginQuery(ctx *sql.Context, text string) (*sql.Context, e
 type processView struct {
 	*processList
 	viewer *sql.Context
-	done   func()
 }
-
-func (v *processView) EndQuery(ctx *sql.Context) {
-	v.done()
-	v.ProcessList.EndQuery(ctx)
-}
-
-const maxShownBytes = 1 << 14
 
 func (v *processView) Processes() []sql.Process {
 	processes := v.ProcessList.Processes()
@@ -87,7 +103,7 @@ func (v *processView) Processes() []sql.Process {
 	}
 	for i, p := range processes {
 		if p.Query != "" {
-			processes[i].Query = redact(p.Query, maxShownBytes)
+			processes[i].Query = redact(p.Query)
 		}
 	}
 	return processes

@@ -34,7 +34,9 @@ type Input struct {
 func (in *Insert) Snapshot() *delta.Snapshot { return in.Base }
 
 // CanFollow implements Statement.
-func (in *Insert) CanFollow() bool { return in.Operation.BlindAppend && in.Base.Version >= 0 }
+func (in *Insert) CanFollow() bool {
+	return in.Operation.BlindAppend && in.Base.Version >= 0 && len(in.Definition.Txns) == 0
+}
 
 // Run implements Statement.
 func (in *Insert) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, error) {

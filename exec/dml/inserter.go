@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -18,14 +19,18 @@ import (
 // propOptimizeWrite asks for few, large files even at some cost in speed.
 const propOptimizeWrite = "delta.autoOptimize.optimizeWrite"
 
-// An inserter writes new rows. Each worker gets a writer of its own, or with
-// optimized writes all share one.
+// sharedRows is how many rows go to one writer before each worker gets its own.
+const sharedRows = 100_000
+
+// An inserter writes new rows. Its workers share one writer for a small
+// statement, and with optimized writes for any.
 type inserter struct {
 	run    *Run
 	rules  *Rules
 	output *datafile.Output
 	shared bool
 	count  atomic.Int64
+	first  *lockedWriter
 
 	mu        sync.Mutex
 	all, idle []*lockedWriter
@@ -37,21 +42,27 @@ type lockedWriter struct {
 }
 
 func newInserter(r *Run, s *delta.Snapshot, rules *Rules) *inserter {
-	return &inserter{run: r, rules: rules, output: r.Files(s), shared: s.Enabled(propOptimizeWrite)}
+	in := &inserter{run: r, rules: rules, output: r.Files(s), shared: s.Enabled(propOptimizeWrite)}
+	in.first = in.take()
+	in.put(in.first)
+	return in
 }
 
 // insert writes a new row for each row of a plan that satisfies an action's condition.
 func (in *inserter) insert(ctx context.Context, plan exec.Plan, actions []Action) error {
 	return plan.Each(ctx, in.run.Env, func(feed exec.Feed) error {
-		w := in.take()
-		defer in.put(w)
+		var own *lockedWriter
+		defer func() { in.put(own) }()
 		return feed(func(b *expr.Batch, rows expr.Rows) error {
 			return firstMatching(actions, b, rows, func(a Action, chosen expr.Rows) error {
-				in.count.Add(int64(len(chosen)))
+				if in.count.Add(int64(len(chosen))) > sharedRows && !in.shared && own == nil {
+					own = in.take()
+				}
 				columns, err := in.columns(b, chosen, a.Set)
 				if err != nil || in.run.DryRun {
 					return err
 				}
+				w := cmp.Or(own, in.first)
 				w.Lock()
 				defer w.Unlock()
 				return w.Write(ctx, columns)
@@ -77,16 +88,14 @@ func (in *inserter) take() *lockedWriter {
 		in.idle = append(in.idle, in.all[len(in.all)-1])
 	}
 	w := in.idle[0]
-	if !in.shared {
-		in.idle = in.idle[1:]
-	}
+	in.idle = in.idle[1:]
 	return w
 }
 
 func (in *inserter) put(w *lockedWriter) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if !in.shared {
+	if w != nil {
 		in.idle = append(in.idle, w)
 	}
 }

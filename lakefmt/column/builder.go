@@ -66,7 +66,7 @@ func (b *Builder) Buffers() []*Packed {
 	return buffers
 }
 
-// Array returns the rows so far. The builder must not be used afterwards.
+// Array returns the rows so far. Nothing may be added before a Reset.
 func (b *Builder) Array() arrow.Array {
 	if b.children == nil {
 		return b.values.Array(b.t, b.valid)
@@ -81,9 +81,23 @@ func (b *Builder) Array() arrow.Array {
 	return NewList(b.t, b.offsets, b.valid, children)
 }
 
+// Reset empties the builder and keeps its memory, which ends the life of the array that it last returned.
+func (b *Builder) Reset() {
+	b.n, b.valid, b.offsets = 0, b.valid[:0], b.offsets[:min(1, len(b.offsets))]
+	b.values.Reset(b.values.Width)
+	for _, child := range b.children {
+		child.Reset()
+	}
+}
+
 // grow adds n rows that are not NULL.
 func (b *Builder) grow(n int) {
-	if b.valid != nil {
+	if b.valid != nil && n == 1 {
+		if b.n%8 == 0 {
+			b.valid = append(b.valid, 0)
+		}
+		b.valid.Set(b.n)
+	} else if b.valid != nil {
 		b.valid = append(b.valid, make([]byte, (b.n+n+7)/8-len(b.valid))...)
 		bitutil.SetBitsTo(b.valid, int64(b.n), int64(n), true)
 	}

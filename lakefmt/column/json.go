@@ -79,7 +79,7 @@ func appendNested(dst []byte, t schema.Type, items []any) (_ []byte, err error) 
 }
 
 // ParseJSON reads a value that AppendJSON could have spelled. Object keys
-// match struct fields in any letter case; others are ignored.
+// match struct fields in any letter case, and one that matches none is a failure.
 func ParseJSON(t schema.Type, text string) (any, bool) {
 	tree, ok := DecodeJSON(text)
 	if !ok {
@@ -142,6 +142,8 @@ func nestedFromJSON(t schema.Type, tree any) (any, bool) {
 		for key, child := range object {
 			if i := t.Index(key); i >= 0 {
 				items[i] = convert(t.Fields[i], child)
+			} else if child != nil {
+				return nil, false
 			}
 		}
 	default:

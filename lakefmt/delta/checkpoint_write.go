@@ -190,7 +190,7 @@ func (s *Snapshot) addColumn() (schema.Field, func(*Add) any) {
 		if !asStruct {
 			return values
 		}
-		if values = append(values, parseStats(stats, a)); len(s.Partitions) > 0 {
+		if values = append(values, parseStats(stats, gjson.Parse(a.Statistics().json))); len(s.Partitions) > 0 {
 			partitions := make([]any, len(s.Partitions))
 			for i, f := range s.Partitions {
 				partitions[i], _ = a.Partition(f) // readers that need it find the damage in partitionValues
@@ -201,15 +201,23 @@ func (s *Snapshot) addColumn() (schema.Field, func(*Add) any) {
 	}
 }
 
-// parseStats keeps at least the row count, which a deletion vector requires.
-func parseStats(t schema.Type, a *Add) any {
-	if parsed, ok := column.ParseJSON(t, a.Stats); ok {
-		return parsed
+// parseStats takes from JSON statistics what a struct has room for. What does not parse is unknown.
+func parseStats(t schema.Type, stats gjson.Result) any {
+	if stats.Type == gjson.Null {
+		return nil
 	}
-	if records, known := a.Statistics().Records(); known {
-		return append([]any{records}, make([]any, len(t.Fields)-1)...)
+	if t.Kind != schema.Struct {
+		value, ok := column.ParseJSON(t, stats.Raw)
+		if !ok {
+			return nil
+		}
+		return value
 	}
-	return nil
+	fields, found := make([]any, len(t.Fields)), stats.Map()
+	for i, f := range t.Fields {
+		fields[i] = parseStats(f.Type, found[f.Name])
+	}
+	return fields
 }
 
 // statsType is the type of the table's statistics as a struct.

@@ -114,7 +114,7 @@ func (l *Local) List(_ context.Context, dir string) ([]Entry, error) {
 	}
 	entries := make([]Entry, len(children))
 	for i, child := range children {
-		entries[i] = Entry{Name: child.Name(), IsDir: child.IsDir()}
+		entries[i] = Entry{Name: child.Name(), IsDir: child.IsDir(), IsLink: child.Type() == fs.ModeSymlink}
 	}
 	slices.SortFunc(entries, byName)
 	return entries, nil

@@ -65,7 +65,7 @@ func (m *Memory) List(_ context.Context, dir string) ([]Entry, error) {
 	for key := range m.files {
 		if Within(key, dir) {
 			name, _, isDir := strings.Cut(strings.TrimPrefix(key, dir+"/"), "/")
-			children[Entry{name, isDir}] = true
+			children[Entry{Name: name, IsDir: isDir}] = true
 		}
 	}
 	if len(children) == 0 {

@@ -58,6 +58,8 @@ type Writer interface {
 type Entry struct {
 	Name  string
 	IsDir bool
+	// IsLink is set for a symbolic link, whatever it leads to.
+	IsLink bool
 }
 
 // Info describes a file.

@@ -49,18 +49,28 @@ func (p *Parser) ParseWithOptions(ctx context.Context, query string, _ rune, mul
 		err = fault.Syntax.New("You have an error in your SQL syntax: this client sends one statement at a time")
 	}
 	if err != nil {
-		return nil, "", "", session.WireError(err)
+		return inject(refusal{session.WireError(err)}), query, "", nil
 	}
 	if parsed.Statement == nil {
 		statement, err := dialect.Query(ctx, parsed.Source, options)
 		return statement, parsed.Source, parsed.Rest, err
 	}
-	injected := ast.InjectedStatement{Statement: &node{analyzer: p.Analyzer, statement: parsed.Statement}}
+	injected := inject(&node{analyzer: p.Analyzer, statement: parsed.Statement})
 	for i := range parsed.Parameters {
 		injected.Children = append(injected.Children, ast.NewValArg([]byte(":v"+strconv.Itoa(i+1))))
 	}
 	return injected, parsed.Source, parsed.Rest, nil
 }
+
+// inject leaves privileges to the statement, which knows its tables only once it is bound.
+func inject(statement ast.Injectable) ast.InjectedStatement {
+	return ast.InjectedStatement{Statement: statement, Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}}
+}
+
+// A refusal fails when it is bound. GMS would turn a parser's own error into text, and lose its code.
+type refusal struct{ err error }
+
+func (r refusal) WithResolvedChildren(context.Context, []any) (any, error) { return nil, r.err }
 
 // A node is a statement of ours within GMS.
 type node struct {

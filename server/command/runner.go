@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"encoding/json"
+	"os"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -30,6 +31,9 @@ type runner struct {
 	analyzer   *analyzer.Analyzer
 	parameters map[string]sql.Expression
 	txn        *catalog.Transaction
+
+	// upload is the client's file, kept so that the statement can run again after a lost race.
+	upload *os.File
 
 	rows     [][]any
 	affected int64
@@ -142,7 +146,7 @@ func redacted(conditions ...dialect.Text) string {
 	list := []string{}
 	for _, condition := range conditions {
 		if condition != "" {
-			list = append(list, dialect.Redact(condition, true))
+			list = append(list, dialect.Redact(condition))
 		}
 	}
 	return spellJSON(list)

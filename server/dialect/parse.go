@@ -199,7 +199,7 @@ func (p *parser) describe() Statement {
 // The first argument names the table, and a second holds the rest of the statement.
 var procedures = map[string]string{
 	"convert": "CONVERT TO DELTA", "describe_history": "DESCRIBE HISTORY", "describe_detail": "DESCRIBE DETAIL", "vacuum": "VACUUM",
-	"optimize": "OPTIMIZE", "reorg": "REORG TABLE", "restore": "RESTORE TABLE", "copy_into": "COPY INTO", "execute": "",
+	"optimize": "OPTIMIZE", "reorg": "REORG TABLE", "restore": "RESTORE TABLE", "copy_into": "COPY INTO", "run": "",
 }
 
 // call expands CALL dredge.name('table', 'rest', ?, ...). The parameters go to those in the strings.

@@ -241,7 +241,7 @@ func (p *parser) loadData() Statement {
 		panic(failure{fault.Denied.New("LOAD DATA needs LOCAL; load files that are in the lake with COPY INTO")})
 	}
 	p.expect("INFILE")
-	l := &Load{Local: true, Path: p.string(), Format: "CSV", Options: map[string]string{}}
+	l := &Load{Local: true, Path: p.string(), Format: "CSV", Options: map[string]string{"nullvalue": `\N`}}
 	p.expect("INTO TABLE")
 	for l.Table = p.table(); !p.done(); {
 		switch {

@@ -30,7 +30,7 @@ func Query(ctx context.Context, sql string, options ast.ParserOptions) (_ ast.St
 		r := rewriter{parser: newParser(sql, tokens), ranges: ranges}
 		statement, err := ast.ParseWithOptions(ctx, r.rewrite(), options)
 		if err != nil && err != ast.ErrEmpty { //nolint:errorlint // GMS compares it too
-			err = fault.Syntax.New("You have an error in your SQL syntax: %w", err)
+			err = fault.Syntax.New("You have an error in your SQL syntax: %s", err.Error())
 		}
 		if view, ok := statement.(*ast.DDL); ok && view.ViewSpec != nil {
 			view.SubStatementPositionEnd = len(sql) // GMS cuts the definition out of the text as written
@@ -49,19 +49,23 @@ func Query(ctx context.Context, sql string, options ast.ParserOptions) (_ ast.St
 		return statement, err
 	}
 	ranges, hasFields := rangeNames(query)
+	if view, ok := statement.(*ast.DDL); ok {
+		ranges[spell(view.ViewSpec.ViewName)] = true
+	}
 	if hasFields {
 		statement, _, err = parse(ranges)
 	}
 	return statement, err
 }
 
+func spell(t ast.TableName) string {
+	return strings.ToLower(strings.TrimPrefix(t.DbQualifier.String()+"."+t.Name.String(), "."))
+}
+
 // rangeNames returns, in lower case, everything that can qualify a column in a
 // query, and whether any column is qualified by something else.
 func rangeNames(query ast.Statement) (ranges map[string]bool, hasFields bool) {
 	ranges = map[string]bool{}
-	spell := func(t ast.TableName) string {
-		return strings.ToLower(strings.TrimPrefix(t.DbQualifier.String()+"."+t.Name.String(), "."))
-	}
 	var qualifiers []string
 	_ = ast.Walk(func(node ast.SQLNode) (bool, error) { // the visitor returns no error
 		switch n := node.(type) {
@@ -175,7 +179,7 @@ func (r *rewriter) dotted(before token) (string, bool) {
 	if r.sawDots = true; r.sees(".") || r.sees("(") {
 		return "", false
 	}
-	spell := func(parts []token, as func(token) string) string {
+	join := func(parts []token, as func(token) string) string {
 		names := make([]string, len(parts))
 		for i, part := range parts {
 			names[i] = as(part)
@@ -183,7 +187,7 @@ func (r *rewriter) dotted(before token) (string, bool) {
 		return strings.Join(names, ".")
 	}
 	quoted := func(t token) string { return QuoteName(t.value()) }
-	isRange := func(n int) bool { return n <= len(parts) && r.ranges[strings.ToLower(spell(parts[:n], token.value))] }
+	isRange := func(n int) bool { return n <= len(parts) && r.ranges[strings.ToLower(join(parts[:n], token.value))] }
 	column := 1
 	switch {
 	case r.ranges == nil && len(parts) > 3:
@@ -198,7 +202,7 @@ func (r *rewriter) dotted(before token) (string, bool) {
 	if column >= len(parts) {
 		return "", false
 	}
-	call := spell(parts[:column], quoted)
+	call := join(parts[:column], quoted)
 	for _, field := range parts[column:] {
 		call = FieldFunction + "(" + call + ", " + ast.String(ast.NewStrVal([]byte(field.value()))) + ")"
 	}

@@ -102,6 +102,12 @@ func (t *Table) Schema(*sql.Context) sql.Schema {
 	return value.SQLSchema(t.database, t.name, fields)
 }
 
+// PrimaryKeySchema implements sql.PrimaryKeyTable. There is no key, but only
+// through this can GMS tell which columns a projection has kept.
+func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
+	return sql.NewPrimaryKeySchema(value.SQLSchema(t.database, t.name, t.Columns.Fields))
+}
+
 // Projections implements sql.ProjectedTable.
 func (t *Table) Projections() []string { return t.projected }
 

@@ -59,6 +59,11 @@ func TableOf(n sql.Node) *tables.Table {
 	return nil
 }
 
+func isDual(n sql.Node) bool {
+	table, ok := n.(*plan.ResolvedTable)
+	return ok && plan.IsDualTable(table.Table)
+}
+
 func namesOf(s sql.Schema) []string {
 	names := make([]string, len(s))
 	for i, c := range s {
@@ -72,7 +77,7 @@ func (t *Translator) Leaf(n sql.Node) (r *Relation, err error) {
 	leaf, ok := n.(plan.TableIdNode)
 	derived, isDerived := n.(*plan.SubqueryAlias)
 	switch table := TableOf(n); {
-	case !ok || isDerived && !derived.Correlated.Empty():
+	case !ok || isDual(n) || isDerived && !derived.Correlated.Empty():
 		return nil, errShape
 	case table != nil && table.Plain():
 		r = t.scan(table)

@@ -22,7 +22,16 @@ import (
 // Survey describes a folder of Parquet files, or one file, as the table that
 // CONVERT would make of it. Partition columns that are not declared are strings.
 func Survey(ctx context.Context, t *delta.Table, declared []schema.Field) (*delta.Snapshot, error) {
-	files, names, err := listParquet(ctx, t)
+	keys, err := store.Files(ctx, t.Store, t.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return SurveyFiles(ctx, t, keys, declared)
+}
+
+// SurveyFiles is Survey for some of the folder's files.
+func SurveyFiles(ctx context.Context, t *delta.Table, keys []string, declared []schema.Field) (*delta.Snapshot, error) {
+	files, names, err := describeFiles(ctx, t, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -56,12 +65,8 @@ func Survey(ctx context.Context, t *delta.Table, declared []schema.Field) (*delt
 	return t.Empty().With(actions)
 }
 
-// listParquet finds the data files and the partition columns that their folders name.
-func listParquet(ctx context.Context, t *delta.Table) (files []*delta.Add, partitions []string, err error) {
-	keys, err := store.Files(ctx, t.Store, t.Dir)
-	if err != nil {
-		return nil, nil, err
-	}
+// describeFiles returns the files that are not empty, and the partition columns that their folders name.
+func describeFiles(ctx context.Context, t *delta.Table, keys []string) (files []*delta.Add, partitions []string, err error) {
 	for _, key := range keys {
 		info, err := t.Store.Stat(ctx, key)
 		if err != nil {

@@ -36,7 +36,8 @@ func (p *plan) listFiles(ctx context.Context) (keys []string, err error) {
 		}
 		return slices.DeleteFunc(entries, func(e store.Entry) bool {
 			key := dir + "/" + e.Name
-			skipped := e.IsDir && e.Hidden() && e.Name != delta.ChangeDir
+			// A link may stand for a folder, through which live files are named.
+			skipped := e.IsLink || e.IsDir && e.Hidden() && e.Name != delta.ChangeDir
 			if skipped {
 				keys = append(keys, key+"/")
 			} else if !e.IsDir {

@@ -1,0 +1,144 @@
+package load
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"dredge/internal/fault"
+	"dredge/lakefmt/schema"
+)
+
+const (
+	// headBytes and headRecords bound the search for the header.
+	headBytes   = 256 << 10
+	headRecords = 50
+	separators  = ",;\t|"
+)
+
+// A layout is what the top of a CSV file shows.
+type layout struct {
+	syntax
+	names []string
+	// skip is the number of bytes, and line the line, before the first row.
+	skip, line int
+}
+
+// A record of the head, with where the next one starts.
+type headRecord struct {
+	fields     []string
+	skip, line int
+}
+
+func (s syntax) headRecords(head []byte, from, line int) (records []headRecord) {
+	t := tokenizer{syntax: s, data: head[from:], line: line}
+	for len(records) < headRecords {
+		if more, err := t.next(); !more || err != nil { // the wrong separator gives errors, and the right one reports them later
+			break
+		}
+		if r := (headRecord{skip: len(head) - len(t.data), line: t.line}); !t.blank() {
+			for _, f := range t.fields {
+				r.fields = append(r.fields, string(f.text))
+			}
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+func filled(fields []string) (n int) {
+	for _, f := range fields {
+		n += min(1, len(f))
+	}
+	return n
+}
+
+// header returns which record is the header, and how good a header it is.
+//
+// With a table, it is the one that names most of the table's columns. Without,
+// it is the first that has the commonest width and is not a title: one cell
+// beside empty ones.
+func header(records []headRecord, table schema.Type) (at, score int) {
+	if len(records) == 0 {
+		return 0, 0
+	}
+	for i, r := range records {
+		if named := len(slices.DeleteFunc(slices.Clone(r.fields), func(name string) bool { return Match(table, name) < 0 })); named > score {
+			at, score = i, named
+		}
+	}
+	if score > 0 {
+		return at, score * headBytes
+	}
+	widths := map[int]int{}
+	width := len(records[0].fields)
+	for _, r := range records {
+		if widths[len(r.fields)]++; widths[len(r.fields)] > widths[width] || widths[len(r.fields)] == widths[width] && len(r.fields) > width {
+			width = len(r.fields)
+		}
+	}
+	at = slices.IndexFunc(records, func(r headRecord) bool { return len(r.fields) == width })
+	if titled := slices.IndexFunc(records[at:], func(r headRecord) bool { return filled(r.fields) > 1 }); titled > 0 {
+		at += titled
+	}
+	return at, min(1, width-1) * (widths[width]*headRecords + width)
+}
+
+// layoutOf works out a file's syntax and column names. table is void if it is yet to be made.
+func (o Options) layoutOf(text io.Reader, table schema.Type) (l layout, head []byte, err error) {
+	head = make([]byte, headBytes)
+	n, err := readFull(text, head)
+	if head = head[:n]; err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
+		return l, nil, err
+	}
+	if bytes.IndexByte(head, 0) >= 0 || !utf8.Valid(head[:bytes.IndexAny(append(head[:n:n], '\n'), "\r\n")]) {
+		return l, nil, errEncoding(1)
+	}
+	l = layout{syntax: syntax{quote: o.quote, escape: o.escape, newline: '\n', keepSpaces: o.keepSpaces}, line: 1}
+	if first := bytes.IndexAny(head, "\r\n"); first >= 0 && first+1 < n && head[first] == '\r' && head[first+1] != '\n' && !bytes.HasPrefix(head[first:], []byte("\r\r\n")) {
+		l.newline = '\r'
+	}
+	candidates, skipLines := separators, o.skipLines
+	if len(head) > 4 && bytes.EqualFold(head[:4], []byte("sep=")) { // Excel's way of naming it
+		candidates, skipLines = string(head[4:5]), skipLines+1
+	}
+	if o.separator != 0 {
+		candidates = string(o.separator)
+	}
+	for ; skipLines > 0 && l.skip < n; skipLines-- {
+		l.skip, l.line = min(n, l.skip+bytes.IndexByte(append(head[l.skip:n:n], l.newline), l.newline)+1), l.line+1
+	}
+	return o.chooseHeader(l, head, candidates, table)
+}
+
+func (o Options) chooseHeader(l layout, head []byte, candidates string, table schema.Type) (layout, []byte, error) {
+	best, chosen := -1, headRecord{}
+	for _, separator := range []byte(candidates) {
+		s := l.syntax
+		s.separator = separator
+		records := s.headRecords(head, l.skip, l.line)
+		if at, score := header(records, table); score > best && len(records) > 0 {
+			best, l.separator, chosen = score, separator, records[at]
+		}
+	}
+	switch l.separator = cmp.Or(l.separator, candidates[0]); {
+	case o.Columns != nil:
+		l.names = o.Columns
+	case o.noHeader && table.Kind == schema.Struct:
+		l.names = table.Names()
+	case o.noHeader:
+		for i := range chosen.fields {
+			l.names = append(l.names, fmt.Sprint("_c", i))
+		}
+	case best >= 0 && best < headBytes && table.Kind == schema.Struct:
+		return l, nil, fault.NoColumn.New("no line near the top names a column of the table (%s); if the file has no header, say so with 'header' = 'false' or a list of columns",
+			strings.Join(table.Names(), ", "))
+	case best >= 0:
+		l.names, l.skip, l.line = chosen.fields, chosen.skip, chosen.line
+	}
+	return l, head, nil
+}

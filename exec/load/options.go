@@ -1,0 +1,112 @@
+package load
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
+
+	"dredge/internal/fault"
+)
+
+// Options say how to read files. The zero value of each means to work it out, or the usual.
+type Options struct {
+	// Zone is that of times which have none.
+	Zone *time.Location
+	// Columns names the fields of a CSV file that has no header. An empty name skips one.
+	Columns []string
+	// Force loads a file even if it was loaded before.
+	Force bool
+
+	separator, escape byte
+	quote             byte
+	noHeader, asText  bool
+	keepSpaces        bool
+	skipLines         int
+	null              string
+	layouts           []string
+	encoding          encoding.Encoding
+}
+
+// timePatterns turns the letters of Spark's date patterns into Go's.
+var timePatterns = strings.NewReplacer(
+	"yyyy", "2006", "yy", "06", "MMMM", "January", "MMM", "Jan", "MM", "1", "M", "1", "dd", "2", "d", "2", "HH", "15", "H", "15", "hh", "3", "h", "3",
+	"mm", "4", "ss", "5", ".SSSSSS", "", ".SSS", "", "XXX", "Z07:00", "a", "PM", "'", "")
+
+// ParseOptions reads FORMAT_OPTIONS and COPY_OPTIONS, whose names are in lower case.
+func ParseOptions(given map[string]string, zone *time.Location) (Options, error) {
+	o := Options{Zone: zone, quote: '"'}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if want := o.set(name, given[name]); want != "" {
+			return o, fault.Invalid.New("the option %s %s", name, want)
+		}
+	}
+	return o, nil
+}
+
+// set returns what is wrong with an option, if anything.
+func (o *Options) set(name, text string) (problem string) {
+	flag := func(into *bool, when bool) string {
+		value, err := strconv.ParseBool(strings.ToLower(text))
+		*into = value == when
+		return unless(err == nil, "must be true or false")
+	}
+	character := func(into *byte) string {
+		text = strings.ReplaceAll(text, `\t`, "\t")
+		*into = (text + "\x00")[0]
+		return unless(len(text) <= 1 && !strings.ContainsAny(text, "\r\n"), "must be one ASCII character")
+	}
+	var err error
+	switch name {
+	case "header":
+		return flag(&o.noHeader, false)
+	case "inferschema":
+		return flag(&o.asText, false)
+	case "force":
+		return flag(&o.Force, true)
+	case "ignoreleadingwhitespace", "ignoretrailingwhitespace":
+		return flag(&o.keepSpaces, false)
+	case "multiline", "mergeschema": // always on, and a file's unknown column is an error that names it
+		return flag(new(bool), true)
+	case "sep", "delimiter":
+		return character(&o.separator)
+	case "quote":
+		return character(&o.quote)
+	case "escape":
+		return character(&o.escape)
+	case "nullvalue":
+		o.null = text
+	case "dateformat", "timestampformat":
+		o.layouts = append(o.layouts, timePatterns.Replace(text))
+	case "skiprows":
+		o.skipLines, err = strconv.Atoi(text)
+		return unless(err == nil && o.skipLines >= 0, "must be a whole number")
+	case "encoding", "charset":
+		if !strings.HasPrefix(strings.ReplaceAll(strings.ToLower(text), "-", ""), "utf8") {
+			o.encoding, err = htmlindex.Get(text)
+		}
+		return unless(err == nil, "names no encoding that Dredge knows")
+	default:
+		return "is unknown"
+	}
+	return ""
+}
+
+func unless(ok bool, problem string) string {
+	if ok {
+		return ""
+	}
+	return problem
+}
+
+func (o Options) decoder() transform.Transformer {
+	if o.encoding == nil {
+		return transform.Nop
+	}
+	return o.encoding.NewDecoder()
+}

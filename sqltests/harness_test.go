@@ -1,0 +1,288 @@
+package sqltests
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/go-sql-driver/mysql"
+
+	"dredge/lakefmt/delta/admin"
+	. "dredge/lakefmt/laketest"
+	"dredge/server"
+)
+
+const rootPassword = "test password"
+
+// serverLog collects what every server in this process logs.
+var serverLog lockedBuffer
+
+type lockedBuffer struct {
+	sync.Mutex
+	bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.Lock()
+	defer b.Unlock()
+	return b.Buffer.Write(p)
+}
+
+func (b *lockedBuffer) text() string {
+	b.Lock()
+	defer b.Unlock()
+	return b.String()
+}
+
+func TestMain(m *testing.M) {
+	log.SetOutput(&serverLog)
+	Check(mysql.SetLogger(&mysql.NopLogger{}))
+	os.Exit(m.Run())
+}
+
+// A site is a lake, its state folder and a server on them.
+type site struct {
+	*testing.T
+	lake, state string
+	memory      int64
+	engine      *server.Engine
+	address     string
+	stop        func()
+	root        *client
+}
+
+func newSite(t *testing.T) *site {
+	s := &site{T: t, lake: t.TempDir(), state: t.TempDir(), memory: 1 << 30}
+	s.start()
+	return s
+}
+
+func (s *site) start() {
+	ctx, cancel := context.WithCancel(context.Background())
+	engine := Must(server.Open(ctx, server.Config{Lake: s.lake, State: s.state, Memory: s.memory}))
+	listener := Must(engine.Listen("127.0.0.1:0", rootPassword))
+	served := make(chan error)
+	go func() { served <- listener.Serve(ctx) }()
+	s.engine, s.address, s.stop = engine, listener.Address(), sync.OnceFunc(func() {
+		cancel()
+		Check(errors.Join(<-served, engine.Close()))
+	})
+	s.Cleanup(s.stop)
+	s.root = s.connect("root", rootPassword)
+}
+
+func (s *site) restart() {
+	s.stop()
+	s.start()
+}
+
+// another starts a second server on the same lake.
+func (s *site) another() *site {
+	other := &site{T: s.T, lake: s.lake, state: s.TempDir(), memory: s.memory}
+	other.start()
+	return other
+}
+
+func (s *site) config(user, password string) *mysql.Config {
+	config := mysql.NewConfig()
+	config.Net, config.Addr, config.User, config.Passwd, config.TLSConfig = "tcp", s.address, user, password, "skip-verify"
+	return config
+}
+
+// A client is one connection.
+type client struct {
+	*testing.T
+	db       *sql.DB
+	conn     *sql.Conn
+	prepares bool
+}
+
+func (s *site) dial(config *mysql.Config) (*client, error) {
+	db := sql.OpenDB(Must(mysql.NewConnector(config)))
+	conn, err := db.Conn(context.Background())
+	c := &client{T: s.T, db: db, conn: conn}
+	s.Cleanup(c.hangUp)
+	return c, err
+}
+
+func (s *site) connect(user, password string) *client { return Must(s.dial(s.config(user, password))) }
+
+func (c *client) hangUp() {
+	if c.conn != nil {
+		_ = c.conn.Close()
+	}
+	_ = c.db.Close()
+}
+
+// query returns each row's values, with NULL spelled out.
+func (c *client) query(statement string, args ...any) (table [][]string, err error) {
+	var rows *sql.Rows
+	if prepared := c.prepare(statement); prepared != nil {
+		defer prepared.Close()
+		rows, err = prepared.Query(args...)
+	} else {
+		rows, err = c.conn.QueryContext(context.Background(), statement, args...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		values := make([]any, len(Must(rows.Columns())))
+		for i := range values {
+			values[i] = new(sql.NullString)
+		}
+		Check(rows.Scan(values...))
+		row := make([]string, len(values))
+		for i, v := range values {
+			if row[i] = v.(*sql.NullString).String; !v.(*sql.NullString).Valid {
+				row[i] = "NULL"
+			}
+		}
+		table = append(table, row)
+	}
+	return table, rows.Err()
+}
+
+// prepare returns nil unless the client prepares its statements and this one can be.
+func (c *client) prepare(statement string) *sql.Stmt {
+	if !c.prepares || strings.HasPrefix(statement, "LOAD") {
+		return nil
+	}
+	prepared, _ := c.conn.PrepareContext(context.Background(), statement) // sent as text, it fails again
+	return prepared
+}
+
+func (c *client) exec(statement string, args ...any) (affected int64, err error) {
+	var result sql.Result
+	if prepared := c.prepare(statement); prepared != nil {
+		defer prepared.Close()
+		result, err = prepared.Exec(args...)
+	} else {
+		result, err = c.conn.ExecContext(context.Background(), statement, args...)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// must runs a statement that has to succeed, and returns its count of affected rows.
+func (c *client) must(statement string, args ...any) int64 {
+	c.Helper()
+	affected, err := c.exec(statement, args...)
+	if err != nil {
+		c.Fatalf("%.300s: %v", statement, err)
+	}
+	return affected
+}
+
+// rows runs a query that has to succeed, and spells its rows as scripts do.
+func (c *client) rows(statement string, args ...any) []string {
+	c.Helper()
+	table, err := c.query(statement, args...)
+	if err != nil {
+		c.Fatalf("%.300s: %v", statement, err)
+	}
+	return spell(table)
+}
+
+func spell(table [][]string) (lines []string) {
+	for _, row := range table {
+		lines = append(lines, strings.Join(row, " | "))
+	}
+	return lines
+}
+
+func (c *client) want(statement string, lines ...string) {
+	c.Helper()
+	if got := c.rows(statement); !matches(got, lines) {
+		c.Errorf("%.300s\ngot:\n%s\nwant:\n%s", statement, strings.Join(got, "\n"), strings.Join(lines, "\n"))
+	}
+}
+
+func codeOf(err error) int {
+	if wire := new(mysql.MySQLError); errors.As(err, &wire) {
+		return int(wire.Number)
+	}
+	return 0
+}
+
+func (c *client) wantError(statement string, code int, part string) {
+	c.Helper()
+	if _, err := c.query(statement); codeOf(err) != code || !strings.Contains(fmt.Sprint(err), part) {
+		c.Errorf("%.300s\ngot %v\nwant error %d with %q", statement, err, code, part)
+	}
+}
+
+func (s *site) path(key string) string { return filepath.Join(s.lake, key) }
+
+func (s *site) write(key, content string) {
+	Check(os.MkdirAll(filepath.Dir(s.path(key)), 0o777))
+	Check(os.WriteFile(s.path(key), []byte(content), 0o666))
+}
+
+func (s *site) glob(pattern string) []string { return Must(filepath.Glob(s.path(pattern))) }
+
+func (s *site) checkTables() {
+	s.Helper()
+	ctx := context.Background()
+	for _, table := range append(Must(s.engine.Lake().All(ctx)), Must(s.engine.Lake().SystemTables(ctx))...) {
+		for _, problem := range Must(admin.Check(ctx, table)) {
+			s.Errorf("dredge check: %s", problem)
+		}
+	}
+}
+
+// holders lists the files under some folders whose names, bytes or
+// decompressed pages hold a text. It reads Parquet with arrow-go, not with Dredge.
+func holders(text string, dirs ...string) (found []string) {
+	for _, dir := range dirs {
+		Check(filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+			plain, _ := url.PathUnescape(strings.TrimPrefix(name, dir))
+			if err == nil && (strings.Contains(plain, text) || !entry.IsDir() && fileHolds(Must(os.ReadFile(name)), text)) {
+				found = append(found, name)
+			}
+			return err
+		}))
+	}
+	return found
+}
+
+func fileHolds(data []byte, text string) bool {
+	if bytes.Contains(data, []byte(text)) || !bytes.HasSuffix(data, []byte("PAR1")) {
+		return bytes.Contains(data, []byte(text))
+	}
+	r := Must(file.NewParquetReader(bytes.NewReader(data)))
+	for g := range r.NumRowGroups() {
+		for c := range r.MetaData().NumColumns() {
+			for pages := Must(r.RowGroup(g).GetColumnPageReader(c)); pages.Next(); {
+				if bytes.Contains(pages.Page().Data(), []byte(text)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (s *site) wantGone(text string) {
+	s.Helper()
+	if found := holders(text, s.lake, s.state); found != nil {
+		s.Errorf("%q is still in %v", text, found)
+	}
+	if strings.Contains(serverLog.text(), text) {
+		s.Errorf("%q is in the server's log", text)
+	}
+}
