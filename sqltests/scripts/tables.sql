@@ -120,7 +120,7 @@ SELECT count(*) FROM shop.plain;
 0
 
 -- Views last, and temporary tables never reach the lake.
-CREATE VIEW shop.earlier AS SELECT id, s.a FROM shop.plain VERSION AS OF 12 WHERE id > 0;
+CREATE VIEW shop.earlier AS SELECT id, s.a FROM shop.plain VERSION AS OF 10 WHERE id > 0;
 CREATE TEMPORARY TABLE requests (email STRING);
 INSERT INTO requests VALUES ('tess@example.com'), ('uma@example.com');
 DELETE FROM requests WHERE email LIKE 'u%';

@@ -1,0 +1,45 @@
+version: "2"
+
+run:
+  build-tags: [gms_pure_go]
+  timeout: 10m
+
+formatters:
+  enable: [goimports]
+  settings:
+    goimports:
+      local-prefixes: [dredge]
+
+linters:
+  enable: [depguard, errorlint, misspell, unconvert, unparam, wastedassign]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    staticcheck:
+      dot-import-whitelist: [dredge/lakefmt/laketest]
+    depguard:
+      # Imports run one way: cmd, server, exec, catalog, lakefmt, internal.
+      rules:
+        internal:
+          files: ["**/internal/**"]
+          deny:
+            - pkg: dredge/lakefmt
+        lakefmt:
+          files: ["**/internal/**", "**/lakefmt/**"]
+          deny:
+            - pkg: dredge/catalog
+        catalog:
+          files: ["**/internal/**", "**/lakefmt/**", "**/catalog/**"]
+          deny:
+            - pkg: dredge/exec
+        exec:
+          files: ["**/internal/**", "**/lakefmt/**", "**/catalog/**", "**/exec/**"]
+          deny:
+            - pkg: dredge/server
+            - pkg: github.com/dolthub
+              desc: only the server knows SQL
+        server:
+          files: ["**/server/**"]
+          deny:
+            - pkg: dredge/lakefmt/parquet
+              desc: the server knows tables, and no file format

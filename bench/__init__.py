@@ -1,0 +1,1 @@
+"""Times Dredge beside its peers. docs/benchmarks.md gives the method."""

@@ -1,0 +1,25 @@
+"""PyMySQL turns autocommit off, and sends files from the client."""
+
+from judges import delta_rs_rows
+
+
+def test_runbook_in_a_transaction(dredge, tmp_path):
+    dredge.execute("CREATE TABLE people (id INT, email STRING)")
+    dredge.execute("INSERT INTO people VALUES (1, 'ann@example.com'), (2, 'o''neil@example.com'), (3, 'cy@example.com')")
+    (tmp_path / "requests.csv").write_text("Email\r\nann@example.com\r\n")
+    stored = set(dredge.lake.rglob("*"))
+
+    with dredge.connect(local_infile=True) as connection, connection.cursor() as cursor:
+        cursor.execute("CREATE TEMPORARY TABLE requests (email STRING)")
+        cursor.execute("LOAD DATA LOCAL INFILE %s INTO TABLE requests", [str(tmp_path / "requests.csv")])
+        connection.commit()
+        for end in connection.rollback, connection.commit:
+            assert set(dredge.lake.rglob("*")) == stored
+            assert cursor.execute("DELETE FROM people WHERE email IN (SELECT email FROM requests)") == 1
+            assert cursor.execute("DELETE FROM people WHERE email = %s", ["o'neil@example.com"]) == 1
+            assert cursor.execute("SELECT * FROM people") == 1
+            assert dredge.query("SELECT count(*) FROM people") == [(3,)]
+            end()
+
+    assert delta_rs_rows(dredge.lake / "people", "SELECT id FROM t") == {(3,): 1}
+    assert len(dredge.query("DESCRIBE HISTORY people")) == 3
