@@ -2,16 +2,19 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"log/slog"
 	"path"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"dredge/internal/fault"
+	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/store"
 )
@@ -42,10 +45,12 @@ func (l *Lake) recordIntent(ctx context.Context, in intent) (key string, err err
 	return key, l.Store.PutIfAbsent(ctx, key, data)
 }
 
-func (l *Lake) forgetIntent(ctx context.Context, key string) {
-	if l.Store.Delete(ctx, key) != nil {
-		slog.Warn("a finished transaction's intent is left for the next start", "file", key)
+func (l *Lake) forgetIntent(ctx context.Context, key string) (forgotten bool) {
+	err := l.Store.Delete(ctx, key)
+	if err != nil {
+		slog.Warn("a transaction's intent is left for the next start", "file", key)
 	}
+	return err == nil
 }
 
 // publishOnce counts a commit as won if Recover, in another process, has published it for us.
@@ -87,23 +92,35 @@ func (l *Lake) finish(ctx context.Context, key string) error {
 		return fault.Corrupt.New("%s is not a transaction intent of format %d", key, intentFormat)
 	}
 	var committed []string
-	for _, c := range in.Commits {
-		t := l.At(c.Table)
-		if !holds(ctx, t, c.Version, []byte(c.Actions)) {
-			s, err := t.Latest(ctx)
-			if err == nil && s.Version+1 == c.Version {
-				err = publishOnce(ctx, s, []byte(c.Actions))
-			} else if err == nil {
-				err = delta.ErrLost
-			}
-			if errors.Is(err, delta.ErrLost) || errors.Is(err, fault.NoTable) {
-				slog.Error("an interrupted transaction cannot be finished: another writer got in between", "table", c.Table, "committed", committed)
-				return nil
-			} else if err != nil {
-				return err
-			}
+	waiting := slices.DeleteFunc(in.Commits, func(c intendedCommit) bool {
+		done := holds(ctx, l.At(c.Table), c.Version, []byte(c.Actions))
+		if done {
+			committed = append(committed, c.Table)
 		}
-		committed = append(committed, c.Table)
+		return done
+	})
+	bases, err := parallel.Map(ctx, 1, waiting, l.baseOf)
+	for i := 0; i < len(waiting) && err == nil; i++ {
+		if err = publishOnce(ctx, bases[i], []byte(waiting[i].Actions)); err == nil {
+			committed = append(committed, waiting[i].Table)
+		}
 	}
-	return nil
+	if errors.Is(err, delta.ErrLost) || errors.Is(err, fault.NoTable) || errors.Is(err, fault.Gone) {
+		slog.Error("an interrupted transaction cannot be finished: another writer got in between", "committed", committed)
+		return nil
+	}
+	return err
+}
+
+// baseOf returns the snapshot that a commit follows, if that is still the latest and its files are still there.
+func (l *Lake) baseOf(ctx context.Context, c intendedCommit) (*delta.Snapshot, error) {
+	s, err := l.At(c.Table).Latest(ctx)
+	if err != nil || s.Version+1 != c.Version {
+		return nil, cmp.Or(err, delta.ErrLost)
+	}
+	actions, err := delta.ParseActions(intentDir, []byte(c.Actions))
+	if err != nil {
+		return nil, err
+	}
+	return s, s.CheckStored(ctx, slices.Concat(actions.Adds, actions.Changes))
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -181,10 +182,16 @@ func (t *Transaction) publish(ctx context.Context, tables []*delta.Table, commit
 		in.Commits = append(in.Commits, intendedCommit{table.Dir, bases[i].Version + 1, string(prepared)})
 	}
 	if len(tables) > 1 {
-		key, err := t.Lake.recordIntent(ctx, in)
+		var key string
+		key, err = t.Lake.recordIntent(ctx, in)
 		// Half a transaction is worse than a slow one.
 		ctx = context.WithoutCancel(ctx)
-		defer t.Lake.forgetIntent(ctx, key)
+		defer func() {
+			if !t.Lake.forgetIntent(ctx, key) && err != nil {
+				clear(t.staged) // Recover needs the files
+				*committed, err = nil, fmt.Errorf("%w until the next start, which finishes it if it can: %w", delta.ErrUnknown, err)
+			}
+		}()
 		if err != nil {
 			return err
 		}

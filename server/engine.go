@@ -27,8 +27,8 @@ import (
 
 // Config says what an Engine works on.
 type Config struct {
-	// Lake is the lake's folder.
-	Lake string
+	// Lake holds the tables. The engine closes it.
+	Lake store.Store
 	// State is the folder for passwords, keys, accounts and spill files. It must be outside the lake.
 	State string
 	// Memory is one statement's budget in bytes.
@@ -40,7 +40,6 @@ type Engine struct {
 	gms       *sqle.Engine
 	resources session.Resources
 	state     stateDir
-	store     *store.Local
 }
 
 // configureGMS changes what GMS keeps in package variables.
@@ -70,13 +69,10 @@ func Open(ctx context.Context, config Config) (_ *Engine, err error) {
 		return nil, err
 	}
 	e := new(Engine)
-	if e.store, err = store.OpenLocal(config.Lake); err != nil {
+	if e.state, err = openState(config.State, config.Lake); err != nil {
 		return nil, err
 	}
-	if e.state, err = openState(config.State, e.store); err != nil {
-		return nil, err
-	}
-	e.resources = session.Resources{Lake: catalog.NewLake(e.store), Memory: config.Memory, SpillDir: string(e.state)}
+	e.resources = session.Resources{Lake: catalog.NewLake(config.Lake), Memory: config.Memory, SpillDir: string(e.state)}
 	parser := new(command.Parser)
 	parser.Analyzer = analyzer.NewBuilder(tables.Provider{Lake: e.resources.Lake}).
 		AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: parser}}).Build()
@@ -92,7 +88,7 @@ func (e *Engine) Lake() *catalog.Lake { return e.resources.Lake }
 // Close releases the lake.
 func (e *Engine) Close() error {
 	_ = e.gms.Close() // it reports its own shutdown as an error
-	return e.store.Close()
+	return e.Lake().Store.Close()
 }
 
 func (e *Engine) newSession(base *sql.BaseSession) *session.Session {

@@ -35,6 +35,8 @@ func newHandler() *handler {
 }
 
 func (h *handler) NewConnection(c *mysql.Conn) {
+	// PyMySQL turns autocommit off only if the greeting says that it is on.
+	c.StatusFlags = mysql.ServerStatusAutocommit
 	h.open.Add(1)
 	h.conns.Store(c, nil)
 	if h.Handler.NewConnection(c); h.stopping.Err() != nil {
@@ -86,6 +88,11 @@ func (h *handler) statement(ctx context.Context, c *mysql.Conn, text string, run
 		slog.Info("statement failed", "connection", c.ConnectionID, "user", c.User, "code", wire.Num, "digest", dialect.Digest(text))
 	}
 	return err
+}
+
+func (h *handler) ComResetConnection(c *mysql.Conn) error {
+	c.StatusFlags = mysql.ServerStatusAutocommit
+	return h.Handler.ComResetConnection(c)
 }
 
 func (h *handler) ComInitDB(c *mysql.Conn, database string) error {

@@ -20,6 +20,7 @@ import (
 
 	"dredge/lakefmt/delta/admin"
 	. "dredge/lakefmt/laketest"
+	"dredge/lakefmt/store"
 	"dredge/server"
 )
 
@@ -56,6 +57,7 @@ type site struct {
 	*testing.T
 	lake, state string
 	memory      int64
+	disk        *Disk
 	engine      *server.Engine
 	address     string
 	stop        func()
@@ -70,7 +72,8 @@ func newSite(t *testing.T) *site {
 
 func (s *site) start() {
 	ctx, cancel := context.WithCancel(context.Background())
-	engine := Must(server.Open(ctx, server.Config{Lake: s.lake, State: s.state, Memory: s.memory}))
+	s.disk = &Disk{Store: Must(store.OpenLocal(s.lake))}
+	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory}))
 	listener := Must(engine.Listen("127.0.0.1:0", rootPassword))
 	served := make(chan error)
 	go func() { served <- listener.Serve(ctx) }()

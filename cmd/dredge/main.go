@@ -17,6 +17,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 	"github.com/urfave/cli/v3"
 
+	"dredge/lakefmt/store"
 	"dredge/server"
 )
 
@@ -95,5 +96,9 @@ func open(ctx context.Context, lake, state, size string) (*server.Engine, error)
 	ballast = make([]byte, heapFloor)
 	// The rest is for the program itself. Joins and sorts get a part, and page buffers the remainder.
 	debug.SetMemoryLimit(memory*7/8 + heapFloor - 32<<20)
-	return server.Open(ctx, server.Config{Lake: lake, State: state, Memory: memory / 3})
+	local, err := store.OpenLocal(lake)
+	if err != nil {
+		return nil, err
+	}
+	return server.Open(ctx, server.Config{Lake: local, State: state, Memory: memory / 3})
 }

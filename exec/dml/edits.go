@@ -8,7 +8,6 @@ import (
 
 	"dredge/exec"
 	"dredge/exec/expr"
-	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/parquet"
 )
@@ -40,8 +39,6 @@ type editor struct {
 	*edits
 	change *Change
 	group  int
-	// strict makes it an error for two pairs to act on one row, unless both delete it.
-	strict bool
 }
 
 // act applies to each row the first action whose condition it satisfies, and
@@ -73,8 +70,6 @@ func firstMatching(actions []Action, b *expr.Batch, rows expr.Rows, apply func(A
 	return nil
 }
 
-var errAmbiguous = fault.Invalid.New("several source rows match and would change the same row of the target; make the source unique on the ON condition")
-
 // claim marks rows, and returns those whose row of the file had not been acted on, with their positions.
 func (e *editor) claim(b *expr.Batch, rows expr.Rows, deleting bool) (fresh, positions []int32, err error) {
 	all, err := b.Column(exec.Position)
@@ -87,13 +82,8 @@ func (e *editor) claim(b *expr.Batch, rows expr.Rows, deleting bool) (fresh, pos
 	}
 	fresh, positions = make([]int32, 0, len(rows)), make([]int32, 0, len(rows))
 	for _, row := range rows {
-		at := inFile[row]
-		wasUpdated := e.updated != nil && e.updated[at] == 1
-		switch {
-		case !wasUpdated && e.deleted[at] == 0:
+		if at := inFile[row]; marks[at] == 0 {
 			marks[at], fresh, positions = 1, append(fresh, row), append(positions, at)
-		case e.strict && (wasUpdated || !deleting):
-			return nil, nil, errAmbiguous
 		}
 	}
 	return fresh, positions, nil

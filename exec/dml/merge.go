@@ -11,6 +11,7 @@ import (
 	"dredge/exec"
 	"dredge/exec/expr"
 	"dredge/exec/join"
+	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 )
@@ -73,8 +74,10 @@ func (m *Merge) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 	return o, nil
 }
 
+var errAmbiguous = fault.Invalid.New("several source rows match the same row of the target, which the MERGE may update; make the source unique on the ON condition")
+
 func (m *Merge) consume(e *editor) exec.Consumer {
-	e.strict = true
+	updates := slices.ContainsFunc(m.Matched, func(a Action) bool { return a.Set != nil })
 	act := func(counts *[2]atomic.Int64, actions []Action, b *expr.Batch, rows expr.Rows) error {
 		deleted, updated, err := e.act(actions, b, rows)
 		counts[0].Add(deleted)
@@ -82,8 +85,14 @@ func (m *Merge) consume(e *editor) exec.Consumer {
 		return err
 	}
 	return func(b *expr.Batch, rows expr.Rows) error {
+		previous := int32(-1)
 		matched, err := m.Source.Match(b, rows, func(pairs join.Pairs, matches expr.Rows) error {
 			for _, pair := range matches {
+				// The pairs of one target row come together.
+				if updates && pairs.Probe[pair] == previous {
+					return errAmbiguous
+				}
+				previous = pairs.Probe[pair]
 				m.matchedSource[pairs.Build[pair]].Store(true)
 			}
 			return act(&m.counts[0], m.Matched, pairs.Batch, matches)

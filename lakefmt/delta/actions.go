@@ -165,9 +165,9 @@ func (a *Actions) parseLine(text []byte) bool {
 	return (l.Add == nil || l.Add.Path != "") && (l.Remove == nil || l.Remove.Path != "") && (l.Change == nil || l.Change.Path != "")
 }
 
-// parseActions reads JSON lines. With kinds it reads only the lines that may
+// ParseActions reads JSON lines. With kinds it reads only the lines that may
 // hold one of those actions.
-func parseActions(name string, data []byte, kinds ...string) (*Actions, error) {
+func ParseActions(name string, data []byte, kinds ...string) (*Actions, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, fault.Corrupt.New("%s is empty", name)
 	}
@@ -187,7 +187,7 @@ func (t *Table) readActions(ctx context.Context, key string, kinds ...string) (*
 	if err != nil {
 		return nil, err
 	}
-	return parseActions(key, data, kinds...)
+	return ParseActions(key, data, kinds...)
 }
 
 // ReadCommit returns the actions of a commit: all, or at least the given kinds.

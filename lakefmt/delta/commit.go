@@ -170,7 +170,7 @@ func (s *Snapshot) Publish(ctx context.Context, prepared []byte) (*Snapshot, err
 	// From here on a cancelled statement must still learn what happened.
 	ctx = context.WithoutCancel(ctx)
 	t, key := s.Table, s.Table.CommitKey(s.Version+1)
-	actions, err := parseActions(key, prepared)
+	actions, err := ParseActions(key, prepared)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func OpenLocal(dir string) (*Local, error) {
 	return &Local{root: root, names: [2]string{given, resolved}, dirty: map[string]bool{}}, nil
 }
 
-// Close releases the lake's folder.
+// Close implements Store.
 func (l *Local) Close() error { return l.root.Close() }
 
 // Key implements Store.
@@ -61,7 +61,7 @@ func (l *Local) Key(location string) (string, error) {
 }
 
 // Location implements Store.
-func (l *Local) Location(key string) string { return "file://" + path.Join(l.names[0], key) }
+func (l *Local) Location(key string) string { return "file:" + path.Join(l.names[0], key) }
 
 type localReader struct {
 	*os.File

@@ -28,6 +28,9 @@ type memoryFile struct {
 // NewMemory returns an empty store.
 func NewMemory() *Memory { return &Memory{files: map[string]memoryFile{}} }
 
+// Close implements Store.
+func (*Memory) Close() error { return nil }
+
 func (m *Memory) get(key string) (memoryFile, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -38,6 +38,8 @@ type Store interface {
 	Key(location string) (string, error)
 	// Location is the inverse of Key: the unescaped URI of a key.
 	Location(key string) string
+
+	io.Closer
 }
 
 // A Reader gives ranged reads of one file.
@@ -76,7 +78,7 @@ func ReadAll(ctx context.Context, s Store, key string) ([]byte, error) {
 	}
 	defer r.Close()
 	data := make([]byte, r.Size())
-	_, err = r.ReadAt(data, 0)
+	_, err = io.ReadFull(io.NewSectionReader(r, 0, r.Size()), data)
 	return data, err
 }
 

@@ -188,7 +188,7 @@ def test_invariant_and_append_only(spark, dredge):
     rows = spark.createDataFrame([(1,)], StructType([StructField("n", IntegerType(), metadata=invariant)]))
     rows.write.option("delta.appendOnly", "true").save(str(dredge.lake / "log"), "delta")
     assert dredge.execute("INSERT INTO log VALUES (9)") == 1
-    for statement, cause in ("INSERT INTO log VALUES (10)", "n < 10"), ("DELETE FROM log WHERE n = 1", "appendOnly"):
+    for statement, cause in ("INSERT INTO log VALUES (10)", "invariant of column n"), ("DELETE FROM log WHERE n = 1", "appendOnly"):
         with pytest.raises(pymysql.Error, match=cause):
             dredge.execute(statement)
     assert spark_rows(spark, f"SELECT n FROM {named(dredge.lake / 'log')}") == {(1,): 1, (9,): 1}

@@ -94,7 +94,7 @@ def test_same_tables_as_spark(spark, dredge, seed, layout):
         "WHEN MATCHED THEN DELETE",
         "WHEN MATCHED THEN UPDATE SET n = s.n",
         "WHEN MATCHED AND s.n = 1 THEN UPDATE SET n = s.n",
-        "WHEN MATCHED AND s.n > 0 THEN DELETE",
+        "WHEN MATCHED AND s.n = 9 THEN UPDATE SET n = s.n WHEN MATCHED THEN DELETE",
         "WHEN NOT MATCHED THEN INSERT *",
     ],
 )

@@ -41,6 +41,10 @@ error 1210 several source rows
 MERGE INTO t USING (SELECT 1 AS id, 'x' AS v UNION ALL SELECT 1, 'y') s ON t.id = s.id WHEN MATCHED AND s.v = 'x' THEN DELETE WHEN MATCHED THEN UPDATE SET n = 0;
 error 1210 several source rows
 
+-- As in Spark, it does not matter that only one of them meets the clause's condition.
+MERGE INTO t USING (SELECT 1 AS id, 'x' AS v UNION ALL SELECT 1, 'y') s ON t.id = s.id WHEN MATCHED AND s.v = 'x' THEN UPDATE SET n = 0;
+error 1210 several source rows
+
 MERGE INTO t a USING (SELECT 1 AS id UNION ALL SELECT 1) AS b ON a.id = b.id WHEN MATCHED THEN DELETE;
 affected 1
 

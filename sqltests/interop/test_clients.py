@@ -1,5 +1,6 @@
-"""PyMySQL turns autocommit off, and sends files from the client."""
+"""Python's clients turn autocommit off, and send files from the client."""
 
+import mysql.connector
 from judges import delta_rs_rows
 
 
@@ -23,3 +24,13 @@ def test_runbook_in_a_transaction(dredge, tmp_path):
 
     assert delta_rs_rows(dredge.lake / "people", "SELECT id FROM t") == {(3,): 1}
     assert len(dredge.query("DESCRIBE HISTORY people")) == 3
+
+
+def test_pool_resets_a_connection(dredge):
+    dredge.execute("CREATE TABLE people AS SELECT 1 AS id UNION ALL SELECT 2")
+    stored = set(dredge.lake.rglob("*"))
+    with mysql.connector.connect(host="127.0.0.1", port=dredge.port, user="root", password=dredge.password) as connection:
+        connection.cursor().execute("DELETE FROM people WHERE id = 1")
+        connection.cmd_reset_connection()
+        connection.commit()
+        assert set(dredge.lake.rglob("*")) == stored
