@@ -24,13 +24,13 @@ def by_keys(referee: Referee, title: str, table: Path, keys: Path, on: list[str]
     files, key_files = data_files(table), data_files(keys)
     zstd = pq.read_metadata(files[0]).row_group(0).column(0).compression == "ZSTD"
     partitions = DeltaTable(table).metadata().partition_columns
-    survivors = f"FROM read_parquet({files}) ANTI JOIN read_parquet({key_files}) USING ({', '.join(on)})"
+    survivors = f"FROM read_parquet({files}) t ANTI JOIN read_parquet({key_files}) k USING ({', '.join(on)})"
     [(remaining,)] = engines.duckdb.sql(f"SELECT count(*) {survivors}").fetchall()
     matches = " AND ".join(f"t.{column} = k.{column}" for column in on)
 
     def duckdb(copy: Path) -> None:
         layout = f"PARTITION_BY ({', '.join(partitions)})" if partitions else "PER_THREAD_OUTPUT"
-        engines.duckdb.execute(f"COPY ({survivors}) TO '{copy}/bare' (FORMAT parquet, CODEC {'zstd' if zstd else 'snappy'}, {layout})")
+        engines.duckdb.execute(f"COPY (SELECT t.* {survivors}) TO '{copy}/bare' (FORMAT parquet, CODEC {'zstd' if zstd else 'snappy'}, {layout})")
 
     def polars(copy: Path) -> None:
         rows = pl.scan_parquet(files, hive_partitioning=bool(partitions)).join(pl.scan_parquet(key_files), on=on, how="anti")

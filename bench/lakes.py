@@ -70,7 +70,10 @@ class Lakes:
                 parent = folder / f"region={i % partitions}" if partitions else folder
                 parent.mkdir(exist_ok=True)
                 pq.write_table(rows.slice(i * each, each), parent / f"part-{i:05}.parquet")
-            convert_to_deltalake(folder, partition_by=Schema([Field("region", "integer")]) if partitions else None)
+            if partitions:
+                convert_to_deltalake(folder, partition_by=Schema([Field("region", "integer")]), partition_strategy="hive")
+            else:
+                convert_to_deltalake(folder)
 
         return self.made(f"scattered-{files}", write)
 

@@ -71,7 +71,10 @@ def update(referee: Referee, lakes: Lakes) -> None:
     before = count(lakes.table(), "c_email_address IS NOT NULL")
 
     def delta_rs(copy: Path) -> None:
-        DeltaTable(copy).update({"c_email_address": "encode(sha256(c_email_address), 'hex')"}, writer_properties=SNAPPY)
+        # Its SQL has no SHA2, so it streams the table through DuckDB's and overwrites it.
+        hashed = f"SELECT * REPLACE sha256(c_email_address) AS c_email_address FROM read_parquet({data_files(copy)})"
+        rows = referee.engines.duckdb.sql(hashed).to_arrow_reader()
+        write_deltalake(copy, rows, mode="overwrite", writer_properties=SNAPPY)
 
     def check(copy: Path) -> None:
         expect(count(copy, "length(c_email_address) = 64"), before)

@@ -30,8 +30,13 @@ type Progress struct {
 	Done, Total atomic.Int64
 }
 
-// grown accounts for a join's table. Past the budget, its buffers move to disk.
-func (e *Env) grown(bytes int, buffers []*column.Packed) error {
+// Share returns an Env of its own for one of n tasks that run at once. Close it when the task ends.
+func (e *Env) Share(n int) *Env {
+	return &Env{Memory: e.Memory / int64(n), SpillDir: e.SpillDir, NoPruning: e.NoPruning, NoPageCopy: e.NoPageCopy, Progress: e.Progress}
+}
+
+// Grown accounts for buffers that have gained some bytes. Past the budget, they move to disk.
+func (e *Env) Grown(bytes int, buffers []*column.Packed) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.held += int64(bytes); e.held <= e.Memory {

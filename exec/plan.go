@@ -161,7 +161,7 @@ type Build struct {
 func RunBuilds(ctx context.Context, env *Env, builds []Build) error {
 	for _, build := range builds {
 		err := build.Plan.Each(ctx, env, func(feed Feed) error {
-			return feed(func(b *expr.Batch, rows expr.Rows) error { return build.Table.Add(build.Keys, b, rows, env.grown) })
+			return feed(func(b *expr.Batch, rows expr.Rows) error { return build.Table.Add(build.Keys, b, rows, env.Grown) })
 		})
 		if err != nil {
 			return err

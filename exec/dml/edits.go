@@ -25,6 +25,8 @@ type edits struct {
 	deleted, updated parquet.Rows
 	// values has the new values of each row group that has any.
 	values []*newValues
+	// room holds them, on disk if a large file has many.
+	room *exec.Env
 }
 
 // newValues hold a row for each update, and a column for each assigned column.
@@ -110,7 +112,11 @@ func (e *editor) update(set Values, b *expr.Batch, rows expr.Rows, positions []i
 		if err != nil {
 			return err
 		}
+		before := v.builders[i].Size()
 		v.builders[i].AppendRows(values, row.All())
+		if err := e.room.Grown(v.builders[i].Size()-before, v.builders[i].Buffers()); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -148,7 +148,7 @@ func (o *Optimize) rewrite(ctx context.Context, r *Run, s *delta.Snapshot, b bin
 }
 
 // smallFileBytes is the size up to which a file is read whole, ahead of the writer.
-const smallFileBytes = 2 << 20
+const smallFileBytes = 1 << 20
 
 // concatenate passes on the rows of a bin's files, in order.
 func concatenate(ctx context.Context, r *Run, s *delta.Snapshot, b bin, write func([]arrow.Array) error) error {
@@ -161,7 +161,7 @@ func concatenate(ctx context.Context, r *Run, s *delta.Snapshot, b bin, write fu
 		defer f.Close()
 		return f.EachRow(b.fields, f.Hidden, func(row []arrow.Array, _ []int32) error { return visit(row) })
 	}
-	return parallel.Ordered(ctx, parallel.Cores(), len(b.files), func(i int) (batches [][]arrow.Array, err error) {
+	return parallel.Ordered(ctx, 16, len(b.files), func(i int) (batches [][]arrow.Array, err error) {
 		if b.files[i].Size > smallFileBytes {
 			return nil, nil
 		}

@@ -46,6 +46,8 @@ func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *de
 		return nil, err
 	}
 	defer t.file.Close()
+	t.room = r.Share(parallel.Cores() + 1)
+	defer t.room.Close()
 	start := time.Now()
 	if err := t.find(ctx); err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func (t *task) drop(add *delta.Add) {
 
 func (t *task) find(ctx context.Context) error {
 	c, n := t.change, t.file.NumRows()
-	t.edits = edits{groups: t.file.Groups(), deleted: make(parquet.Rows, n), values: make([]*newValues, len(t.file.Groups()))}
+	t.groups, t.deleted, t.values = t.file.Groups(), make(parquet.Rows, n), make([]*newValues, len(t.file.Groups()))
 	if len(c.assigned) > 0 {
 		t.updated = make(parquet.Rows, n)
 	}

@@ -76,8 +76,8 @@ func (t *tokenizer) fit(names []string) bool {
 	return len(t.fields) == len(names)
 }
 
-func (c csvFormat) isNull(f field) bool {
-	return !f.quoted && (len(f.text) == 0 || string(f.text) == c.null)
+func (o *Options) isNull(f field) bool {
+	return !f.quoted && (len(f.text) == 0 || string(f.text) == o.null)
 }
 
 // Infer reads the whole file: a late 00123 must still keep its column text.

@@ -2,7 +2,9 @@ package load
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
+	"math/bits"
 	"slices"
 	"sync"
 	"unicode/utf8"
@@ -38,7 +40,7 @@ type tokenizer struct {
 	unescaped []byte
 }
 
-func (s syntax) isSpace(c byte) bool {
+func (s *syntax) isSpace(c byte) bool {
 	return c <= ' ' && c != s.separator && c != s.newline && (c == '\r' || !s.keepSpaces && (c == ' ' || c == '\t'))
 }
 
@@ -80,9 +82,7 @@ func (t *tokenizer) next() (bool, error) {
 				return false, errAt(t.line+lines-1, "text follows a closing quote; a quote within a quoted field must be doubled")
 			}
 		} else {
-			for at < len(data) && data[at] != t.separator && data[at] != t.newline {
-				at++
-			}
+			at = t.fieldEnd(data, at)
 			end := at
 			for end > start && t.isSpace(data[end-1]) {
 				end--
@@ -94,6 +94,22 @@ func (t *tokenizer) next() (bool, error) {
 			return true, nil
 		}
 	}
+}
+
+// fieldEnd finds the next separator or line end, eight bytes at a time.
+func (t *tokenizer) fieldEnd(data []byte, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(data); at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:])
+		a, b := word^ones*uint64(t.separator), word^ones*uint64(t.newline)
+		if zeros := ((a-ones)&^a | (b-ones)&^b) & highs; zeros != 0 {
+			return at + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	for at < len(data) && data[at] != t.separator && data[at] != t.newline {
+		at++
+	}
+	return at
 }
 
 func (t *tokenizer) unescape(text []byte, hasEscapes bool) []byte {

@@ -3,6 +3,7 @@ package zorder
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -52,9 +53,9 @@ func sortable(a arrow.Array, kind schema.Kind) column.Packed {
 		case kind == schema.Float:
 			rank = column.FloatRank(float64(column.Recast[float32](v)[0]))
 		default:
-			var word [8]byte
-			copy(word[8-len(v):], v)
-			rank = int64(binary.LittleEndian.Uint64(word[:]))
+			for _, b := range v {
+				rank = int64(uint64(rank)>>8 | uint64(b)<<56)
+			}
 		}
 		out.Data = binary.BigEndian.AppendUint64(out.Data, uint64(rank)^1<<63)
 	}
@@ -102,30 +103,34 @@ func newCurve(keys []schema.Path, samples []arrow.Array) *curve {
 	return c
 }
 
-// rank counts the quantiles below a value. Eight bytes settle nearly every step of the search.
-func (a *axis) rank(value []byte) int {
-	rest, shares := bytes.CutPrefix(value, a.shared)
-	if !shares {
-		return len(a.heads) * int(column.Bit(bytes.Compare(value, a.shared) > 0))
+// countBelow counts, for each key, the bounds below it. There must be one
+// fewer than a power of two. All searches step together, so their loads overlap.
+func countBelow[T uint32 | uint64](bounds, keys []T) []uint32 {
+	counts := make([]uint32, len(keys))
+	for step := uint32(len(bounds)+1) / 2; step > 0; step /= 2 {
+		for i, key := range keys {
+			counts[i] += step & -uint32(column.Bit(bounds[counts[i]+step-1] < key))
+		}
 	}
-	h, rank := head(rest), 0
-	for step := (len(a.heads) + 1) / 2; step > 0; step /= 2 {
-		rank += step & -int(column.Bit(a.heads[rank+step-1] < h))
-	}
-	if len(rest) > 8 && rank < len(a.heads) && a.heads[rank] == h {
-		more, _ := slices.BinarySearchFunc(a.quantiles[rank:], value, bytes.Compare)
-		rank += more
-	}
-	return rank
+	return counts
 }
 
-// ranks returns the rank of each row. NULL comes first.
+// ranks counts the quantiles below each row. NULL comes first. Eight bytes settle nearly every search.
 func (a *axis) ranks(values arrow.Array) []uint32 {
 	values = column.Flatten(values)
-	packed, valid, ranks := sortable(values, a.kind), column.ValidityOf(values), make([]uint32, values.Len())
-	for i := range ranks {
-		if valid.Valid(i) {
-			ranks[i] = uint32(a.rank(packed.At(i)))
+	packed, valid, heads := sortable(values, a.kind), column.ValidityOf(values), make([]uint64, values.Len())
+	for i := range heads {
+		if rest, shares := bytes.CutPrefix(packed.At(i), a.shared); valid.Valid(i) && shares {
+			heads[i] = head(rest)
+		} else if valid.Valid(i) && bytes.Compare(rest, a.shared) > 0 {
+			heads[i] = math.MaxUint64
+		}
+	}
+	ranks := countBelow(a.heads, heads)
+	for i, rank := range ranks {
+		if packed.Width == 0 && int(rank) < len(a.heads) && a.heads[rank] == heads[i] && valid.Valid(i) {
+			more, _ := slices.BinarySearchFunc(a.quantiles[rank:], packed.At(i), bytes.Compare)
+			ranks[i] += uint32(more)
 		}
 	}
 	return ranks

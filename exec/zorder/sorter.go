@@ -1,17 +1,18 @@
 // Package zorder sorts rows along a Z-order curve, on disk if need be.
 //
 // A sample of the keys fixes the curve and cuts it into stretches that each
-// fit in memory. Rows are dealt into a bucket for each stretch, which is a
-// nameless Parquet file if there is more than one. Each bucket is then sorted
-// in memory, in order.
+// fit in the processor's cache. Rows are dealt into a bucket for each stretch,
+// which puts them aside in pieces, in a nameless file once memory is full.
+// The buckets are then sorted one by one.
 package zorder
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
+	"math/bits"
 	"slices"
-	"sort"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -35,9 +36,13 @@ type Sorter struct {
 	Memory int64
 }
 
-const sampleRows = 1 << 16
-
-var placeField = schema.Field{Name: "_place on the curve", Type: schema.Of(schema.Integer)}
+const (
+	sampleRows = 1 << 16
+	cacheBytes = 8 << 20
+	// With more buckets than this, each gets too few of a batch's rows to copy them quickly.
+	manyBuckets = 256
+	pieceBytes  = 256 << 10
+)
 
 // Sort passes on the rows in order.
 func (s *Sorter) Sort(ctx context.Context, write func([]arrow.Array) error) error {
@@ -46,22 +51,22 @@ func (s *Sorter) Sort(ctx context.Context, write func([]arrow.Array) error) erro
 		return err
 	}
 	c := newCurve(s.Keys, samples)
-	buckets, err := s.buckets(c.places(samples), size)
-	for _, b := range buckets {
-		defer b.close()
-	}
-	if err != nil {
-		return err
-	}
+	// Half of the memory is for the shelf, and half for filling and sorting buckets.
+	pieces := &shelf{env: s.Env, room: s.Memory / 2}
+	defer pieces.close()
+	stretch := min(max(cacheBytes, size/manyBuckets), s.Memory/int64(16*parallel.Cores()))
+	buckets := s.buckets(c.places(samples), int(1+size/stretch), pieces)
 	if err := s.deal(ctx, c, buckets); err != nil {
 		return err
 	}
+	var runs [][]piece
 	for _, b := range buckets {
-		if err := b.drain(ctx, write); err != nil {
+		if err := b.putAside(); err != nil {
 			return err
 		}
+		b.filling, runs = nil, append(runs, b.runs(2*stretch)...)
 	}
-	return nil
+	return drain(ctx, runs, write)
 }
 
 // each visits every batch of every file, concurrently, with its keys before its fields.
@@ -138,7 +143,7 @@ func (s *Sorter) sample(ctx context.Context) (samples []arrow.Array, size int64,
 
 var errEnough = errors.New("enough")
 
-// rowBytes measures a row in memory, by a file's first batch, and adds what sorting it takes.
+// rowBytes measures a row in memory, by a file's first batch, with its place.
 func (s *Sorter) rowBytes(ctx context.Context, add *delta.Add) (width int64, _ error) {
 	f, err := datafile.Open(ctx, s.Snapshot, add)
 	if err != nil {
@@ -151,7 +156,7 @@ func (s *Sorter) rowBytes(ctx context.Context, add *delta.Add) (width int64, _ e
 			b.AppendRows(values, column.All(values.Len()))
 			width += int64(b.Size())
 		}
-		width = width/int64(len(positions)) + sortBytes
+		width = width/int64(len(positions)) + 4
 		return errEnough
 	})
 	if errors.Is(err, errEnough) {
@@ -160,36 +165,45 @@ func (s *Sorter) rowBytes(ctx context.Context, add *delta.Add) (width int64, _ e
 	return width, err
 }
 
-// buckets cuts the curve where the sample says that each stretch fits in memory.
-func (s *Sorter) buckets(places []uint32, size int64) (buckets []*bucket, err error) {
+// buckets cuts the curve into at most n stretches that have equal shares of the sample.
+func (s *Sorter) buckets(places []uint32, n int, pieces *shelf) (buckets []*bucket) {
 	slices.Sort(places)
-	n, fields := int(1+size/s.Memory), append(slices.Clip(s.Fields), placeField)
-	for i := range n {
-		b := &bucket{fields: fields, first: places[i*len(places)/n], limit: int(s.Memory)}
-		if i > 0 && b.first == buckets[len(buckets)-1].first {
-			continue
-		}
-		if buckets = append(buckets, b); n > 1 {
-			if err := b.spill(s.Env, int(s.Memory)/n); err != nil {
-				return buckets, err
-			}
+	firsts := []uint32{0}
+	for i := 1; i < n; i++ {
+		first := places[i*len(places)/n]
+		// A place that very many rows share gets a bucket to itself.
+		if firsts = append(firsts, first); first == places[(i-1)*len(places)/n] {
+			firsts = append(firsts, max(first, first+1))
 		}
 	}
-	buckets[0].first = 0
-	return buckets, nil
+	slices.Sort(firsts)
+	for _, first := range slices.Compact(firsts) {
+		buckets = append(buckets, &bucket{first: first, shelf: pieces, pieceBytes: min(pieceBytes, int(s.Memory)/4/n)})
+	}
+	return buckets
 }
 
 func (s *Sorter) deal(ctx context.Context, c *curve, buckets []*bucket) error {
+	var scratch pool
+	lasts := slices.Repeat([]uint32{math.MaxUint32}, 1<<bits.Len(uint(len(buckets)))-1)
+	for i, b := range buckets[1:] {
+		lasts[i] = b.first - 1
+	}
 	return s.each(ctx, true, func(_ *datafile.File, row []arrow.Array, _ []int32) error {
 		places := c.places(row[:len(s.Keys)])
 		row = append(slices.Clip(row[len(s.Keys):]), column.NewFixed(arrow.PrimitiveTypes.Int32, places, nil))
-		shares := make([][]int32, len(buckets))
-		for i, place := range places {
-			at := sort.Search(len(buckets), func(b int) bool { return buckets[b].first > place }) - 1
-			shares[at] = append(shares[at], int32(i))
-		}
-		for at, rows := range shares {
-			if err := buckets[at].add(ctx, row, rows); err != nil {
+		homes := countBelow(lasts, places)
+		// Shuffled here, within cache, each bucket's share is one run to copy.
+		order, shuffled := sortedOrder(homes), scratch.get()
+		defer scratch.put(shuffled)
+		shuffled.add(row, order)
+		row = shuffled.arrays()
+		for lo, hi := 0, 0; lo < len(order); lo = hi {
+			home := homes[order[lo]]
+			for hi < len(order) && homes[order[hi]] == home {
+				hi++
+			}
+			if err := buckets[home].add(row, lo, hi); err != nil {
 				return err
 			}
 		}

@@ -53,10 +53,11 @@ func Map[In, Out any](ctx context.Context, workers int, in []In, job func(contex
 }
 
 // Ordered runs produce(0) to produce(n-1) concurrently and hands the results
-// to consume one at a time, in order. Producers run at most a few results
+// to consume one at a time, in order. Each core runs at most so many results
 // ahead of the consumer, which bounds memory.
-func Ordered[T any](ctx context.Context, workers, n int, produce func(i int) (T, error), consume func(i int, result T) error) error {
-	window := 8 * workers
+func Ordered[T any](ctx context.Context, ahead, n int, produce func(i int) (T, error), consume func(i int, result T) error) error {
+	workers := Cores()
+	window := ahead * workers
 	var (
 		mu       sync.Mutex
 		advanced = sync.NewCond(&mu)

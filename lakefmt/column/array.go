@@ -80,6 +80,15 @@ func Sized[T any](buf []T, n int) []T {
 	return buf[:n]
 }
 
+// Extended returns buf with n more items of unspecified contents. It doubles
+// where append would add a quarter, and so copy a large buffer five times over.
+func Extended[T any](buf []T, n int) []T {
+	if n > cap(buf)-len(buf) {
+		buf = append(make([]T, 0, max(2*cap(buf), len(buf)+n)), buf...)
+	}
+	return buf[:len(buf)+n]
+}
+
 // A Validity is an Arrow validity bitmap. Nil means that nothing is NULL.
 type Validity []byte
 

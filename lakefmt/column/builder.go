@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -15,10 +16,11 @@ import (
 type Builder struct {
 	t        arrow.DataType
 	n        int
-	valid    Validity // nil until the first NULL
+	valid    Validity // up to the last NULL
 	values   Packed   // of a flat type
 	offsets  []int32  // of an array or map
 	children []*Builder
+	indexes  []int32 // scratch
 }
 
 // NewBuilder returns an empty builder.
@@ -68,17 +70,22 @@ func (b *Builder) Buffers() []*Packed {
 
 // Array returns the rows so far. Nothing may be added before a Reset.
 func (b *Builder) Array() arrow.Array {
+	var valid Validity
+	if len(b.valid) > 0 {
+		b.validUpTo(b.n)
+		valid = b.valid
+	}
 	if b.children == nil {
-		return b.values.Array(b.t, b.valid)
+		return b.values.Array(b.t, valid)
 	}
 	children := make([]arrow.Array, len(b.children))
 	for i, child := range b.children {
 		children[i] = child.Array()
 	}
 	if b.offsets == nil {
-		return NewStruct(b.t, b.n, b.valid, children)
+		return NewStruct(b.t, b.n, valid, children)
 	}
-	return NewList(b.t, b.offsets, b.valid, children)
+	return NewList(b.t, b.offsets, valid, children)
 }
 
 // Reset empties the builder and keeps its memory, which ends the life of the array that it last returned.
@@ -90,40 +97,25 @@ func (b *Builder) Reset() {
 	}
 }
 
-// grow adds n rows that are not NULL.
-func (b *Builder) grow(n int) {
-	if b.valid != nil && n == 1 {
-		if b.n%8 == 0 {
-			b.valid = append(b.valid, 0)
-		}
-		b.valid.Set(b.n)
-	} else if b.valid != nil {
-		b.valid = append(b.valid, make([]byte, (b.n+n+7)/8-len(b.valid))...)
-		bitutil.SetBitsTo(b.valid, int64(b.n), int64(n), true)
+// validUpTo extends the bitmap to n rows. Rows past its end are not NULL.
+func (b *Builder) validUpTo(n int) {
+	for 8*len(b.valid) < n {
+		b.valid = append(b.valid, 0xFF)
 	}
-	b.n += n
 }
 
 func (b *Builder) setNull(row int) {
-	if b.valid == nil {
-		b.valid = NewValidity(b.n)
-		bitutil.SetBitsTo(b.valid, 0, int64(b.n), true)
-	}
-	bitutil.ClearBit(b.valid, row)
+	b.validUpTo(row + 1)
+	b.valid[row>>3] &^= 1 << (row & 7)
 }
 
 // AppendRows copies the chosen rows of an array. A negative row adds a NULL.
 func (b *Builder) AppendRows(a arrow.Array, rows []int32) {
 	if d, ok := a.(*array.Dictionary); ok {
-		a, rows = d.Dictionary(), indexesOf(d, rows)
+		b.indexes = indexesOf(b.indexes, d, rows)
+		a, rows = d.Dictionary(), b.indexes
 	}
-	first, valid := b.n, ValidityOf(a)
-	b.grow(len(rows))
-	for i, row := range rows {
-		if row < 0 || !valid.Valid(int(row)) {
-			b.setNull(first + i)
-		}
-	}
+	b.appendValidity(ValidityOf(a), rows)
 	if a.DataType().ID() == arrow.NULL && b.t.ID() != arrow.NULL {
 		b.appendBlanks(len(rows))
 		return
@@ -138,6 +130,43 @@ func (b *Builder) AppendRows(a arrow.Array, rows []int32) {
 	}
 	for i, child := range Children(a) {
 		b.children[i].AppendRows(child, rows)
+	}
+}
+
+// AppendRange copies rows lo to hi of an array.
+func (b *Builder) AppendRange(a arrow.Array, lo, hi int) {
+	if b.children != nil || a.DataType().ID() != b.t.ID() {
+		b.AppendRows(a, All(hi)[lo:])
+		return
+	}
+	if valid := ValidityOf(a); valid != nil {
+		b.validUpTo(b.n + hi - lo)
+		bitutil.CopyBitmap(valid, lo, hi-lo, b.valid, b.n)
+	}
+	values := PackedOf(a)
+	b.values.AppendRange(&values, lo, hi)
+	b.n += hi - lo
+}
+
+func (b *Builder) appendValidity(valid Validity, rows []int32) {
+	first, signs := b.n, int32(0)
+	b.n += len(rows)
+	for _, row := range rows {
+		signs |= row
+	}
+	for at := 0; at < len(rows) && (valid != nil || signs < 0); at += 64 {
+		// A branch on each row would be mispredicted at every NULL.
+		var nulls uint64
+		for i, row := range rows[at:min(at+64, len(rows))] {
+			null := uint64(uint32(row) >> 31)
+			if row >= 0 && valid != nil {
+				null = uint64(^valid[row>>3] >> (row & 7) & 1)
+			}
+			nulls |= null << (i & 63)
+		}
+		for ; nulls != 0; nulls &= nulls - 1 {
+			b.setNull(first + at + bits.TrailingZeros64(nulls))
+		}
 	}
 }
 
@@ -175,13 +204,13 @@ func (b *Builder) appendBlanks(n int) {
 
 // AppendText adds one string or binary.
 func (b *Builder) AppendText(text []byte) {
-	b.grow(1)
+	b.n++
 	b.values.Append(text)
 }
 
 // AppendInt adds one integer, date or timestamp.
 func (b *Builder) AppendInt(v int64) {
-	b.grow(1)
+	b.n++
 	b.appendWord(uint64(v))
 }
 
@@ -193,7 +222,7 @@ func (b *Builder) appendWord(word uint64) {
 
 // Append adds one value, in the form that the package comment gives.
 func (b *Builder) Append(value any) {
-	b.grow(1)
+	b.n++
 	switch v := value.(type) {
 	case nil:
 		b.setNull(b.n - 1)

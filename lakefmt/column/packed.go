@@ -97,28 +97,37 @@ func (p *Packed) AppendRange(from *Packed, lo, hi int) {
 		return
 	}
 	if p.Width > 0 {
-		p.Data = append(p.Data, from.Data[lo*p.Width:hi*p.Width]...)
+		p.appendData(from.Data[lo*p.Width : hi*p.Width])
 		return
 	}
 	p.start()
 	shift := int32(len(p.Data)) - from.Offsets[lo]
-	p.Data = append(p.Data, from.Data[from.Offsets[lo]:from.Offsets[hi]]...)
-	p.Offsets = append(p.Offsets, from.Offsets[lo+1:hi+1]...)
+	p.appendData(from.Data[from.Offsets[lo]:from.Offsets[hi]])
+	p.Offsets = Extended(p.Offsets, hi-lo)
 	added := p.Offsets[len(p.Offsets)-(hi-lo):]
-	for i := range added {
-		added[i] += shift
+	for i, offset := range from.Offsets[lo+1 : hi+1] {
+		added[i] = offset + shift
 	}
+}
+
+func (p *Packed) appendData(data []byte) {
+	p.Data = Extended(p.Data, len(data))
+	copy(p.Data[len(p.Data)-len(data):], data)
 }
 
 // AppendRows adds the chosen values of another Packed of the same width. A
 // negative row adds zeros, or an empty value.
 func (p *Packed) AppendRows(from *Packed, rows []int32) {
+	if isRun(rows) {
+		p.AppendRange(from, int(rows[0]), int(rows[0])+len(rows))
+		return
+	}
 	if p.Width == 0 {
 		p.appendVariable(from, rows)
 		return
 	}
 	at := len(p.Data)
-	p.Data = append(p.Data, make([]byte, len(rows)*p.Width)...)
+	p.Data = Extended(p.Data, len(rows)*p.Width)
 	switch to := p.Data[at:]; p.Width {
 	case 1:
 		gather(to, from.Data, rows)
@@ -130,43 +139,61 @@ func (p *Packed) AppendRows(from *Packed, rows []int32) {
 		for i, row := range rows {
 			if row >= 0 {
 				copy(to[i*p.Width:], from.At(int(row)))
+			} else {
+				clear(to[i*p.Width:][:p.Width])
 			}
 		}
 	}
 }
 
-func gather[T any](to, from []T, rows []int32) {
+// isRun reports whether there are rows, and each is the one after the last.
+func isRun(rows []int32) bool {
+	if len(rows) == 0 || rows[0] < 0 || int(rows[len(rows)-1]-rows[0]) != len(rows)-1 {
+		return false
+	}
 	for i, row := range rows {
-		if row >= 0 {
-			to[i] = from[row]
+		if row != rows[0]+int32(i) {
+			return false
 		}
+	}
+	return true
+}
+
+func gather[T any](to, from []T, rows []int32) {
+	to = to[:len(rows)]
+	for i, row := range rows {
+		var value T
+		if row >= 0 {
+			value = from[row]
+		}
+		to[i] = value
 	}
 }
 
 func (p *Packed) appendVariable(from *Packed, rows []int32) {
 	p.start()
 	first := len(p.Offsets) - 1
-	p.Offsets = append(p.Offsets, make([]int32, len(rows))...)
-	offsets, end := p.Offsets[first:], len(p.Data)
+	p.Offsets = Extended(p.Offsets, len(rows))
+	// Short values move as one block, which the next value overwrites.
+	const block = 16
+	ends, end := p.Offsets[first+1:][:len(rows)], len(p.Data)
+	data, offsets, source := p.Data[:cap(p.Data)], from.Offsets, from.Data
 	for i, row := range rows {
 		if row >= 0 {
-			end += int(from.Offsets[row+1] - from.Offsets[row])
+			lo, size := int(offsets[row]), int(offsets[row+1]-offsets[row])
+			if end+size+block > len(data) {
+				data = Extended(data[:end], size+block+min(size, 64)*(len(rows)-i))
+				data = data[:cap(data)]
+			}
+			if size <= block && lo+block <= len(source) {
+				value := [block]byte(source[lo : lo+block])
+				*(*[block]byte)(data[end : end+block]) = value
+			} else {
+				copy(data[end:], source[lo:lo+size])
+			}
+			end += size
 		}
-		offsets[i+1] = int32(end)
+		ends[i] = int32(end)
 	}
-	// Short values move as one 32-byte block, which the next value overwrites.
-	const block = 32
-	p.Data = append(p.Data, make([]byte, end+block-len(p.Data))...)
-	for i, row := range rows {
-		if row < 0 {
-			continue
-		}
-		lo, hi := from.Offsets[row], from.Offsets[row+1]
-		if hi-lo <= block && int(lo)+block <= len(from.Data) {
-			*(*[block]byte)(p.Data[offsets[i]:]) = [block]byte(from.Data[lo:])
-		} else {
-			copy(p.Data[offsets[i]:], from.Data[lo:hi])
-		}
-	}
-	p.Data = p.Data[:end]
+	p.Data = data[:end]
 }

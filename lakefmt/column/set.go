@@ -2,7 +2,6 @@ package column
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
 
@@ -45,10 +44,12 @@ func (s *Set) Size() int { return s.Values.Size() + 8*(len(s.slots)+len(s.filter
 
 // Reserve makes room for n values in all.
 func (s *Set) Reserve(n int) {
-	if n+n/2 < len(s.slots) {
+	// While the slots fit in cache, collisions cost more than room does.
+	n = max(n+n/2, min(4*n, 1<<14-1))
+	if n < len(s.slots) {
 		return
 	}
-	old, order := s.slots, bits.Len(uint(n+n/2))
+	old, order := s.slots, bits.Len(uint(n))
 	s.slots, s.shift = make([]uint64, 1<<order), uint(32-order)
 	for _, slot := range old {
 		if slot != 0 {
@@ -66,11 +67,18 @@ func hashWord(word uint64) uint32 {
 	return uint32((hi ^ lo) * hashSalt >> 32)
 }
 
+// scramble is one to one, so for values of four bytes an equal hash is an equal value.
+func scramble(v uint32) uint32 {
+	v = (v ^ uint32(hashSalt>>32)) * 0x9E3779B1
+	v = (v ^ v>>15) * uint32(hashSalt)
+	return v ^ v>>16
+}
+
 func hashValues(hashes []uint32, values *Packed, first int) {
 	switch values.Width {
 	case 4:
 		for i, v := range Recast[uint32](values.Data)[first : first+len(hashes)] {
-			hashes[i] = hashWord(uint64(v))
+			hashes[i] = scramble(v)
 		}
 	case 8:
 		for i, v := range Recast[uint64](values.Data)[first : first+len(hashes)] {
@@ -90,14 +98,7 @@ func (s *Set) probe(hash uint32, values *Packed, i int) (id int32, at int) {
 		if slot == 0 {
 			return -1, at
 		}
-		if id = int32(slot) - 1; uint32(slot>>32) != hash {
-			continue
-		}
-		if values.Width == 4 {
-			if binary.LittleEndian.Uint32(s.Values.Data[4*id:]) == binary.LittleEndian.Uint32(values.Data[4*i:]) {
-				return id, at
-			}
-		} else if bytes.Equal(s.Values.At(int(id)), values.At(i)) {
+		if id = int32(slot) - 1; uint32(slot>>32) == hash && (values.Width == 4 || bytes.Equal(s.Values.At(int(id)), values.At(i))) {
 			return id, at
 		}
 	}
@@ -116,21 +117,29 @@ func (s *Set) warm(hashes []uint32) (sum uint64) {
 // Add inserts the values and appends the id of each to ids.
 func (s *Set) Add(ids []int32, values *Packed) []int32 {
 	var stride [setStride]uint32
+	var positions [setStride]int
 	for first, n := 0, values.Len(); first < n; first += setStride {
 		hashes, next := stride[:min(setStride, n-first)], s.Len()
 		s.Reserve(next + len(hashes))
 		hashValues(hashes, values, first)
-		if len(s.slots) > 1<<15 {
-			s.warm(hashes)
-		}
+
+		ids = Extended(ids, len(hashes))
+		found, unsettled := ids[len(ids)-len(hashes):], 0
+		// This pulls the slots into cache, and settles the short values that are in their first.
 		for i, hash := range hashes {
-			id, at := s.probe(hash, values, first+i)
+			slot := s.slots[hash>>s.shift]
+			found[i], positions[unsettled] = int32(slot)-1, i
+			unsettled += int(Bit(uint32(slot>>32) != hash) | Bit(slot == 0) | Bit(values.Width != 4))
+		}
+
+		for _, i := range positions[:unsettled] {
+			id, at := s.probe(hashes[i], values, first+i)
 			if id < 0 {
 				id, next = int32(next), next+1
-				s.slots[at] = uint64(hash)<<32 | uint64(next)
+				s.slots[at] = uint64(hashes[i])<<32 | uint64(next)
 				s.Values.Append(values.At(first + i))
 			}
-			ids = append(ids, id)
+			found[i] = id
 		}
 	}
 	s.filter = nil

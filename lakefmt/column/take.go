@@ -41,18 +41,18 @@ func Take(a arrow.Array, rows []int32) arrow.Array {
 // View is Take for rows that are not negative, but keeps a dictionary as one.
 func View(a arrow.Array, rows []int32) arrow.Array {
 	if d, ok := a.(*array.Dictionary); ok {
-		return NewDictionary(indexesOf(d, rows), d.Dictionary())
+		return NewDictionary(indexesOf(nil, d, rows), d.Dictionary())
 	}
 	return Take(a, rows)
 }
 
-func indexesOf(d *array.Dictionary, rows []int32) []int32 {
-	all, chosen := Fixed[int32](d.Indices()), make([]int32, len(rows))
+func indexesOf(buf []int32, d *array.Dictionary, rows []int32) []int32 {
+	all, chosen := Fixed[int32](d.Indices()), Sized(buf, len(rows))
 	for i, row := range rows {
-		chosen[i] = -1
 		if row >= 0 {
-			chosen[i] = all[row]
+			row = all[row]
 		}
+		chosen[i] = row
 	}
 	return chosen
 }

@@ -14,9 +14,6 @@ func AppendPart(tuple, value []byte) []byte {
 	return append(binary.AppendUvarint(tuple, uint64(len(value))+1), value...)
 }
 
-// AppendNullPart adds a NULL to a tuple.
-func AppendNullPart(tuple []byte) []byte { return append(tuple, 0) }
-
 // Tuples packs n rows of some flat columns.
 func Tuples(columns []arrow.Array, n int) Packed {
 	values, valid := make([]Packed, len(columns)), make([]Validity, len(columns))
@@ -24,20 +21,25 @@ func Tuples(columns []arrow.Array, n int) Packed {
 	for c, a := range columns {
 		a = Flatten(a)
 		values[c], valid[c] = PackedOf(a), ValidityOf(a)
-		size += len(values[c].Data) + n
+		size += len(values[c].Data) + len(values[c].Data)/64 + n
 	}
-	tuples := Packed{Data: make([]byte, 0, size), Offsets: make([]int32, n+1)}
+	const block = 16
+	data, offsets, end := make([]byte, size+block), make([]int32, n+1), 0
 	for i := range n {
 		for c := range values {
-			if valid[c].Valid(i) {
-				tuples.Data = AppendPart(tuples.Data, values[c].At(i))
-			} else {
-				tuples.Data = AppendNullPart(tuples.Data)
+			switch value := values[c].At(i); {
+			case !valid[c].Valid(i):
+				data[end], end = 0, end+1
+			case len(value) <= block && cap(value) >= block: // the next part overwrites the excess
+				data[end], *(*[block]byte)(data[end+1:]) = byte(len(value)+1), [block]byte(value[:block])
+				end += 1 + len(value)
+			default:
+				end = len(AppendPart(data[:end], value))
 			}
 		}
-		tuples.Offsets[i+1] = int32(len(tuples.Data))
+		offsets[i+1] = int32(end)
 	}
-	return tuples
+	return Packed{Data: data[:end], Offsets: offsets}
 }
 
 // CutPart splits off a tuple's first value, which is nil if it is NULL.

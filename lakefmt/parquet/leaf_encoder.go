@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -71,14 +72,13 @@ func (l *leafEncoder) appendColumn(a arrow.Array) error {
 	at := len(l.def)
 	l.def = slices.Grow(l.def, n)[:at+n]
 	if valid := column.ValidityOf(a); valid == nil {
-		for i := range l.def[at:] {
-			l.def[at+i] = 1
-		}
+		l.def = append(l.def[:at], bytes.Repeat([]byte{1}, n)...)
 	} else {
 		present, found := column.Sized(l.present, n), 0
+		def := l.def[at:][:len(rows)]
 		for i, row := range rows {
 			bit := valid[row>>3] >> (row & 7) & 1
-			l.def[at+i], present[found] = bit, row
+			def[i], present[found] = bit, row
 			found += int(bit)
 		}
 		l.present, rows = present, present[:found]
@@ -86,7 +86,8 @@ func (l *leafEncoder) appendColumn(a arrow.Array) error {
 	if len(rows) < n && l.out.leaf.def == 0 {
 		return errRequired(l.out.leaf)
 	}
-	if isDictionary && !l.plain {
+	// Hashing a number is as quick as looking it up among many entries.
+	if isDictionary && !l.plain && (l.out.leaf.width == 0 || 4*a.Len() <= n) {
 		l.addTranslated(a, source, rows)
 	} else {
 		l.add(a, rows, !isDictionary && len(rows) == n)
@@ -130,22 +131,21 @@ func (l *leafEncoder) addTranslated(entries arrow.Array, source arrow.ArrayData,
 	if l.source != source {
 		l.source, l.sourceIDs = source, slices.Repeat([]int32{-1}, entries.Len())
 	}
-	var fresh []int32
-	for _, row := range rows {
-		if l.sourceIDs[row] == -1 {
-			l.sourceIDs[row], fresh = -2, append(fresh, row)
+	l.indexes = column.Extended(l.indexes, len(rows))
+	ids, added, fresh := l.sourceIDs, l.indexes[len(l.indexes)-len(rows):], 0
+	for _, row := range rows { // added first lists the entries that are new
+		isNew := column.Bit(ids[row] == -1)
+		added[fresh], fresh = row, fresh+int(isNew)
+		ids[row] -= int32(isNew)
+	}
+	if fresh > 0 {
+		values := l.pick(entries, added[:fresh], false)
+		for i, id := range l.dictionary.Add(make([]int32, 0, fresh), &values) {
+			ids[added[i]] = id
 		}
 	}
-	if len(fresh) > 0 {
-		values := l.pick(entries, fresh, false)
-		for i, id := range l.dictionary.Add(nil, &values) {
-			l.sourceIDs[fresh[i]] = id
-		}
-	}
-	at := len(l.indexes)
-	l.indexes = append(l.indexes, rows...)
 	for i, row := range rows {
-		l.indexes[at+i] = l.sourceIDs[row]
+		added[i] = ids[row]
 	}
 }
 

@@ -185,14 +185,21 @@ func (d *pageDecoder) values() (column.Packed, error) {
 	return decodeValues(&d.valuesBuf, d.chunk.leaf, encoding, d.encoded, d.present)
 }
 
-// dictionary decodes a chunk's dictionary into memory of its own.
+// entriesOf opens and decodes a chunk's dictionary.
+func (d *pageDecoder) entriesOf(c *chunk) (column.Packed, error) {
+	if err := d.open(c, c.dictionary); err != nil {
+		return column.Packed{}, err
+	}
+	return d.values()
+}
+
+// dictionary is entriesOf, into memory of its own.
 func (d *pageDecoder) dictionary(c *chunk) (column.Packed, error) {
 	entries := column.Packed{Width: c.leaf.width}
-	if err := d.open(c, c.dictionary); err != nil {
-		return entries, err
-	}
-	values, err := d.values()
+	values, err := d.entriesOf(c)
 	if err == nil {
+		// A reader adds an entry for NULL.
+		entries.Data, entries.Offsets = make([]byte, 0, len(values.Data)+16), make([]int32, 0, len(values.Offsets)+1)
 		entries.AppendRange(&values, 0, values.Len())
 	}
 	return entries, err

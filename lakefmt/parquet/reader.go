@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -168,22 +169,19 @@ func spread(values column.Packed, valid column.Validity, n int) column.Packed {
 func (l *leafReader) asDictionary(b *binding, n int) arrow.Array {
 	null := l.dictionary.Len()
 	if l.entries == nil {
-		valid := column.NewValidity(null + 1)
-		for i := range null {
-			valid.Set(i)
-		}
-		l.entries = spread(b.convert(l.dictionary), valid, null+1).Array(b.arrow, valid)
+		valid, entries := bytes.Repeat([]byte{0xFF}, null/8+1), b.convert(l.dictionary)
+		valid[null/8] >>= 8 - null%8
+		entries.Append(make([]byte, entries.Width))
+		l.entries = entries.Array(b.arrow, valid)
 	}
 	if len(l.indexes) == n {
 		return column.NewDictionary(l.indexes, l.entries)
 	}
 	dense, spaced, next := append(l.indexes, 0), column.Sized(l.spaced, n), 0
+	maxLevel := l.leaf.def
 	for i, def := range l.def {
-		index, present := dense[next], column.Bit(def == l.leaf.def)
-		if present == 0 {
-			index = int32(null)
-		}
-		spaced[i], next = index, next+int(present)
+		present := int32(column.Bit(def == maxLevel))
+		spaced[i], next = dense[next]&-present|int32(null)&(present-1), next+int(present)
 	}
 	l.spaced = spaced
 	return column.NewDictionary(spaced, l.entries)

@@ -70,7 +70,7 @@ func (f *File) Splice(ctx context.Context, to Target, edit Edit) (*File, Work, e
 		chunks []*chunkBuilder
 		work   Work
 	}
-	err = parallel.Ordered(ctx, parallel.Cores(), len(groups)*parts, func(i int) (r result, err error) {
+	err = parallel.Ordered(ctx, 8, len(groups)*parts, func(i int) (r result, err error) {
 		g, part := groups[i/parts], shape.parts[i%parts]
 		if part.put != nil {
 			r.chunks, err = f.encodeColumn(g, part.put, out.root.children[part.position], edit.Drop)

@@ -21,6 +21,8 @@ type chunkSplicer struct {
 	alive                  []uint8
 	kept, gone             column.Packed
 	goneRows               []int32
+	order, movesBuf        []int32
+	entries                column.Packed // the new dictionary, if there are moves
 }
 
 // splicing is the state for one chunk.
@@ -32,8 +34,7 @@ type splicing struct {
 	work  Work
 
 	// moves gives each dictionary entry's new index; nil if all are in use.
-	moves   []int32
-	entries column.Packed // the new dictionary, if there are moves
+	moves []int32
 	// dropped encloses the values that have left the chunk, and lost says that any have.
 	dropped      bounds
 	lost         bool

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"slices"
 
 	"dredge/lakefmt/column"
 )
@@ -19,16 +20,17 @@ func (s *chunkSplicer) repairDictionary() error {
 	if err != nil || bytes.IndexByte(alive, 0) < 0 {
 		return err
 	}
-	entries, err := s.decoder.dictionary(s.in)
+	entries, err := s.decoder.entriesOf(s.in)
 	if err != nil {
 		return err
 	}
-	order, dead := renumber(alive)
-	s.moves = make([]int32, len(alive))
+	order, dead := s.renumber(alive)
+	s.movesBuf = column.Sized(s.movesBuf, len(alive))
+	s.moves = s.movesBuf
 	for to, from := range order {
 		s.moves[from] = int32(to)
 	}
-	s.entries = column.Packed{Width: entries.Width}
+	s.entries.Reset(entries.Width)
 	s.entries.AppendRows(&entries, order)
 
 	s.gone.Reset(entries.Width)
@@ -75,24 +77,21 @@ func (s *chunkSplicer) findAlive() ([]uint8, error) {
 // A few holes are filled from the end, so that pages which use no moved entry
 // can still be copied. With many, nearly every page changes anyway, and
 // closing the holes in order keeps the dictionary as compressible as it was.
-func renumber(alive []uint8) (order, dead []int32) {
+func (s *chunkSplicer) renumber(alive []uint8) (order, dead []int32) {
+	s.order, s.goneRows = column.Sized(s.order, len(alive)), column.Sized(s.goneRows, len(alive))
+	order, dead, live := s.order, s.goneRows, 0
 	for i, isAlive := range alive {
-		if isAlive == 1 {
-			order = append(order, int32(i))
-		} else {
-			dead = append(dead, int32(i))
-		}
+		order[live], dead[i-live] = int32(i), int32(i)
+		live += int(isAlive)
 	}
-	if len(dead) > 16 {
+	if order, dead = order[:live], dead[:len(alive)-live]; len(dead) > 16 {
 		return order, dead
 	}
-	last := len(order)
-	filled := make([]int32, last)
-	for i := range filled {
-		if filled[i] = int32(i); alive[i] == 0 {
-			last--
-			filled[i] = order[last]
+	last := slices.Clone(order[max(0, live-len(dead)):])
+	for i := range order {
+		if order[i] = int32(i); alive[i] == 0 {
+			order[i], last = last[len(last)-1], last[:len(last)-1]
 		}
 	}
-	return filled, dead
+	return order, dead
 }
