@@ -70,3 +70,20 @@ func TestAutomaticCompaction(t *testing.T) {
 	c.must("CREATE TABLE one TBLPROPERTIES ('delta.autoOptimize.optimizeWrite' = true) AS SELECT * FROM spread")
 	c.wantMetric("one", `"numFiles":"1"`)
 }
+
+func TestDeleteGathersTinyFiles(t *testing.T) {
+	s := newSite(t)
+	c := s.root
+	c.must("CREATE TABLE t (id INT, name STRING, p INT) PARTITIONED BY (p) TBLPROPERTIES ('delta.enableChangeDataFeed' = true)")
+	for _, insert := range each(20, "INSERT INTO t VALUES (#, 'Stayer', 1), (#, 'Tinyleaver', 1), (#, 'Stayer', 2)", 0) {
+		c.must(insert)
+	}
+	c.must("DELETE FROM t WHERE name LIKE 'Tiny%' OR id = 3 AND p = 1")
+	c.wantMetric("t", `"numAddedFiles":"1"`)
+	c.want("SELECT p, count(*), sum(id), max(name) FROM t GROUP BY p ORDER BY p", "1 | 19 | 187 | Stayer", "2 | 20 | 190 | Stayer")
+	c.want("SELECT count(*) FROM table_changes('t', 21)", "21")
+	c.must(uncheckedRetention)
+	c.must("VACUUM t RETAIN 0 HOURS")
+	s.wantGone("Tinyleaver")
+	s.checkTables()
+}

@@ -32,7 +32,7 @@ type Change struct {
 	assigned []int // the positions of the columns that get new values
 	consumer func(*editor) exec.Consumer
 	started  time.Time
-	results  map[delta.FileID]*result
+	results  []*result
 }
 
 // Snapshot implements Statement.
@@ -47,7 +47,7 @@ func (c *Change) dropsWholeFiles(r *Run) bool {
 
 // Run implements Statement.
 func (c *Change) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, error) {
-	if c.results == nil {
+	if c.consumer == nil {
 		if err := s.CheckRemove(); err != nil {
 			return nil, err
 		}
@@ -80,7 +80,7 @@ func (c *Change) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, 
 
 // prepare builds the joins' tables and works out which columns the actions assign.
 func (c *Change) prepare(ctx context.Context, r *Run, actions []Action, consumer func(*editor) exec.Consumer) error {
-	c.started, c.results, c.consumer = time.Now(), map[delta.FileID]*result{}, consumer
+	c.started, c.consumer = time.Now(), consumer
 	assigned := map[int]bool{}
 	for _, a := range actions {
 		for at := range a.Set {
@@ -107,31 +107,35 @@ func (c *Change) runTasks(ctx context.Context, r *Run, s *delta.Snapshot) (o *Ou
 	if err != nil {
 		return nil, nil, err
 	}
-	idOf := func(add *delta.Add) delta.FileID { return s.Table.ID(add.Path, add.Vector) }
-	todo := slices.DeleteFunc(slices.Clone(files), func(add *delta.Add) bool { return c.results[idOf(add)] != nil })
+	waiting := make(map[delta.FileID]bool, len(files))
+	for _, add := range files {
+		waiting[s.Table.ID(add.Path, add.Vector)] = true
+	}
+	// The new files of results that this snapshot has no use for are about to be deleted.
+	c.results = slices.DeleteFunc(c.results, func(done *result) bool {
+		return slices.ContainsFunc(done.read, func(id delta.FileID) bool { return !waiting[id] })
+	})
+	for _, done := range c.results {
+		for _, id := range done.read {
+			delete(waiting, id)
+		}
+	}
+	todo := slices.DeleteFunc(slices.Clone(files), func(add *delta.Add) bool { return !waiting[s.Table.ID(add.Path, add.Vector)] })
 	r.Progress.Total.Add(delta.Bytes(todo))
 	r.Files(s)
-	results, err := parallel.Map(ctx, datafile.Workers(todo), todo, func(ctx context.Context, add *delta.Add) (*result, error) {
-		return c.runTask(ctx, r, s, add)
+	jobs := bundles(s, todo)
+	results, err := parallel.Map(ctx, datafile.Workers(len(jobs), delta.Bytes(todo)), jobs, func(ctx context.Context, bundle []*delta.Add) (*result, error) {
+		return c.runBundle(ctx, r, s, bundle)
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	known := c.results
-	for i, add := range todo {
-		known[idOf(add)] = results[i]
+	var all result
+	c.results = append(c.results, results...)
+	for _, done := range c.results {
+		all.merge(done)
 	}
-	// The files of results that this snapshot has no use for are about to be deleted.
-	o, c.results = new(Outcome), make(map[delta.FileID]*result, len(files))
-	for _, add := range files {
-		result := known[idOf(add)]
-		c.results[idOf(add)] = result
-		o.Actions.Append(&result.Actions)
-		if o.Tally.add(result.Tally); result.unrecorded != nil {
-			dropped = append(dropped, result.unrecorded)
-		}
-	}
-	return o, dropped, nil
+	return &Outcome{Actions: all.Actions, Tally: all.Tally}, all.unrecorded, nil
 }
 
 // recordRest writes change data for the files that were dropped or inserted

@@ -32,7 +32,7 @@ func (g *Reorg) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 	}
 	r.Progress.Total.Add(delta.Bytes(files))
 	output := r.Files(s)
-	results, err := parallel.Map(ctx, datafile.Workers(files), files, func(ctx context.Context, add *delta.Add) (done result, _ error) {
+	results, err := parallel.Map(ctx, datafile.Workers(len(files), delta.Bytes(files)), files, func(ctx context.Context, add *delta.Add) (done result, _ error) {
 		defer r.Progress.Done.Add(add.Size)
 		f, err := datafile.Open(ctx, s, add)
 		if err != nil {

@@ -16,12 +16,19 @@ import (
 	"dredge/lakefmt/schema"
 )
 
-// A result is what one file's task did. It has no actions if the file stays as it is.
+// A result is what the tasks of some files did. It has no actions if they stay as they are.
 type result struct {
 	delta.Actions
 	Tally
-	// unrecorded is set if the file went whole, with no change data written for it.
-	unrecorded *delta.Add
+	read []delta.FileID
+	// unrecorded are the files that went whole, with no change data written for them.
+	unrecorded []*delta.Add
+}
+
+func (r *result) merge(other *result) {
+	r.Append(&other.Actions)
+	r.add(other.Tally)
+	r.unrecorded = append(r.unrecorded, other.unrecorded...)
 }
 
 // A task changes one file.
@@ -29,13 +36,15 @@ type task struct {
 	*Run
 	change *Change
 	file   *datafile.File
+	// survivors, if not nil, takes the rows that a delete leaves.
+	survivors survivors
 	edits
 	result
 }
 
-func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *delta.Add) (*result, error) {
+func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *delta.Add, shared survivors) (*result, error) {
 	defer r.Progress.Done.Add(add.Size)
-	t := &task{Run: r, change: c}
+	t := &task{Run: r, change: c, survivors: shared}
 	if rows, known := add.Rows(); known && c.dropsWholeFiles(r) {
 		t.Deleted = rows
 		t.drop(add)
@@ -64,6 +73,9 @@ func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *de
 		if t.Removes = []*delta.Remove{add.Retire(true)}; !r.DryRun {
 			err = t.rewrite(ctx)
 		}
+		if err == nil && !r.DryRun && s.ChangeFeed() {
+			t.Changes, err = t.recordChanges(ctx)
+		}
 	}
 	t.Rewriting = time.Since(start) - t.Finding
 	return new(t.result), err
@@ -71,7 +83,7 @@ func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *de
 
 // drop retires a file all of whose rows go.
 func (t *task) drop(add *delta.Add) {
-	t.FilesDropped, t.BytesTouched, t.Removes, t.unrecorded = 1, add.Size, []*delta.Remove{add.Retire(true)}, add
+	t.FilesDropped, t.BytesTouched, t.Removes, t.unrecorded = 1, add.Size, []*delta.Remove{add.Retire(true)}, []*delta.Add{add}
 }
 
 func (t *task) find(ctx context.Context) error {
@@ -90,7 +102,10 @@ func (t *task) find(ctx context.Context) error {
 // assigned column is encoded anew and all other pages are copied, or move to a
 // file of their own, which costs only as much as there are updated rows.
 func (t *task) rewrite(ctx context.Context) error {
-	s, output := t.file.Snapshot, t.Files(t.file.Snapshot)
+	output := t.Files(t.file.Snapshot)
+	if t.survivors != nil && t.Updated == 0 {
+		return t.survivors.take(ctx, output, t.file, t.deleted)
+	}
 	drop, moves := t.deleted, t.Updated > 0 && t.movesUpdates()
 	var patches []datafile.Patch
 	if moves {
@@ -106,14 +121,9 @@ func (t *task) rewrite(ctx context.Context) error {
 		t.Adds = append(t.Adds, add)
 	}
 	if moves {
-		if err := t.moveUpdates(ctx); err != nil {
-			return err
-		}
+		return t.moveUpdates(ctx)
 	}
-	if s.ChangeFeed() {
-		t.Changes, err = t.recordChanges(ctx)
-	}
-	return err
+	return nil
 }
 
 // A file of fewer rows is never split in two.

@@ -60,10 +60,10 @@ func (f *File) open(ctx context.Context) error {
 	return err
 }
 
-// Workers is how many of these files to rewrite at once. One more than the
-// cores covers the wait for a sync; small files are nearly all waiting.
-func Workers(files []*delta.Add) int {
-	if delta.Bytes(files) < int64(len(files))*(4<<20) {
+// Workers is how many jobs to run at once, if they write so many bytes in all. One
+// more than the cores covers the wait for a sync; small jobs are nearly all waiting.
+func Workers(jobs int, bytes int64) int {
+	if bytes < int64(jobs)*(1<<20) {
 		return parallel.Waiters()
 	}
 	return parallel.Cores() + 1
@@ -155,22 +155,28 @@ func RowColumns(s *delta.Snapshot) []schema.Field {
 
 // ExactFields are the fields in which a file's rows can be moved to another
 // with nothing lost: the table's columns as the file stores them, then RowColumns.
-func ExactFields(ctx context.Context, s *delta.Snapshot, add *delta.Add) ([]schema.Field, error) {
+func (f *File) ExactFields() []schema.Field {
+	s := f.Snapshot
 	fields := slices.Concat(s.Schema.Fields, RowColumns(s))
-	if !s.Schema.Contains(schema.Timestamp) && !s.Schema.Contains(schema.TimestampNTZ) || s.StoresPartitions() {
-		return fields, nil
+	for i, field := range s.Schema.Fields {
+		if !s.StoresPartitions() && !s.IsPartition(field) {
+			fields[i] = f.Exact(field, s.ByID())
+		}
+	}
+	return fields
+}
+
+// ExactFields is the method of that name, for a file that it opens only if need be.
+func ExactFields(ctx context.Context, s *delta.Snapshot, add *delta.Add) ([]schema.Field, error) {
+	if !s.Schema.Contains(schema.Timestamp) && !s.Schema.Contains(schema.TimestampNTZ) {
+		return slices.Concat(s.Schema.Fields, RowColumns(s)), nil
 	}
 	f, err := Open(ctx, s, add)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	for i, field := range s.Schema.Fields {
-		if !s.IsPartition(field) {
-			fields[i] = f.Exact(field, s.ByID())
-		}
-	}
-	return fields, nil
+	return f.ExactFields(), nil
 }
 
 func pathsOf(fields ...schema.Field) []schema.Path {
