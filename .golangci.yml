@@ -11,11 +11,12 @@ formatters:
       local-prefixes: [dredge]
 
 linters:
-  enable: [depguard, errorlint, misspell, unconvert, unparam, wastedassign]
+  enable: [depguard, errorlint, misspell, unconvert, unparam]
   exclusions:
     presets: [std-error-handling]
   settings:
     staticcheck:
+      checks: [all, -QF1001, -QF1002, -ST1000, -ST1003]
       dot-import-whitelist: [dredge/lakefmt/laketest]
     depguard:
       # Imports run one way: cmd, server, exec, catalog, lakefmt, internal.

@@ -30,7 +30,9 @@ def by_keys(referee: Referee, title: str, table: Path, keys: Path, on: list[str]
 
     def duckdb(copy: Path) -> None:
         layout = f"PARTITION_BY ({', '.join(partitions)})" if partitions else "PER_THREAD_OUTPUT"
-        engines.duckdb.execute(f"COPY (SELECT t.* {survivors}) TO '{copy}/bare' (FORMAT parquet, CODEC {'zstd' if zstd else 'snappy'}, {layout})")
+        engines.duckdb.execute(
+            f"COPY (SELECT t.* {survivors}) TO '{copy}/bare' (FORMAT parquet, CODEC {'zstd' if zstd else 'snappy'}, {layout})"
+        )
 
     def polars(copy: Path) -> None:
         rows = pl.scan_parquet(files, hive_partitioning=bool(partitions)).join(pl.scan_parquet(key_files), on=on, how="anti")

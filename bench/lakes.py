@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import Field, Schema, convert_to_deltalake, write_deltalake
+from deltalake.schema import PrimitiveType
 
 from peers import SHARED
 
@@ -45,7 +46,7 @@ class Lakes:
 
     def query(self, sql: str) -> pa.Table:
         """Runs a query in which {c} is the customer table."""
-        return duckdb.sql(sql.replace("{c}", f"'{self.table()}/*.parquet'")).to_arrow_table()
+        return duckdb.execute(sql.replace("{c}", f"'{self.table()}/*.parquet'")).to_arrow_table()
 
     def selected(self, name: str, sql: str) -> Path:
         return self.made(name, lambda folder: write_deltalake(folder, self.query(sql)))
@@ -55,7 +56,7 @@ class Lakes:
 
         def write(folder: Path) -> None:
             for file in self.files():
-                rows = duckdb.sql(f"SELECT {columns} FROM '{file}' WHERE c_customer_sk % {share} = 0").to_arrow_table()
+                rows = duckdb.execute(f"SELECT {columns} FROM '{file}' WHERE c_customer_sk % {share} = 0").to_arrow_table()
                 pq.write_table(rows, folder / file.name, compression=codec)
             convert_to_deltalake(folder)
 
@@ -71,7 +72,9 @@ class Lakes:
                 parent.mkdir(exist_ok=True)
                 pq.write_table(rows.slice(i * each, each), parent / f"part-{i:05}.parquet")
             if partitions:
-                convert_to_deltalake(folder, partition_by=Schema([Field("region", "integer")]), partition_strategy="hive")
+                convert_to_deltalake(
+                    folder, partition_by=Schema([Field("region", PrimitiveType("integer"))]), partition_strategy="hive"
+                )
             else:
                 convert_to_deltalake(folder)
 

@@ -29,7 +29,7 @@ def contest(
 
 def count(table: Path, where: str) -> tuple[int, int]:
     """Counts a table's rows, and those that meet a condition."""
-    [(rows, met)] = duckdb.sql(f"SELECT count(*), count_if({where}) FROM read_parquet({data_files(table)})").fetchall()
+    [(rows, met)] = duckdb.execute(f"SELECT count(*), count_if({where}) FROM read_parquet({data_files(table)})").fetchall()
     return rows, met
 
 
@@ -148,7 +148,9 @@ def loads(referee: Referee, lakes: Lakes) -> None:
 
     rivals = Rivals(1.5, {"delta-rs": from_csv, "Spark": spark_from_csv})
     sql = f"COPY INTO {{t}} FROM '{landed}' FILEFORMAT = CSV"
-    referee.run(Work("COPY INTO from 1 GB of CSV", empty, sql, [rivals], lambda copy: expect(row_count(copy), lakes.rows * 5 // 4)))
+    referee.run(
+        Work("COPY INTO from 1 GB of CSV", empty, sql, [rivals], lambda copy: expect(row_count(copy), lakes.rows * 5 // 4))
+    )
 
     query = "SELECT * FROM {} WHERE c_birth_year > 1930"
     _, selected = count(source, "c_birth_year > 1930")
@@ -158,7 +160,9 @@ def loads(referee: Referee, lakes: Lakes) -> None:
         write_deltalake(copy, pa.RecordBatchReader.from_stream(rows), writer_properties=SNAPPY)
 
     sql = f"CREATE TABLE {{t}} USING DELTA AS {query.format(named(source))}"
-    referee.run(contest(referee, "CREATE TABLE AS SELECT", 1.5, None, sql, from_query, lambda copy: expect(row_count(copy), selected)))
+    referee.run(
+        contest(referee, "CREATE TABLE AS SELECT", 1.5, None, sql, from_query, lambda copy: expect(row_count(copy), selected))
+    )
 
 
 WORKS = {"merge": merges, "update": update, "compact": compact, "zorder": zorder, "skipping": skipping, "load": loads}

@@ -192,9 +192,9 @@ func (c *client) must(statement string, args ...any) int64 {
 }
 
 // rows runs a query that has to succeed, and spells its rows as scripts do.
-func (c *client) rows(statement string, args ...any) []string {
+func (c *client) rows(statement string) []string {
 	c.Helper()
-	table, err := c.query(statement, args...)
+	table, err := c.query(statement)
 	if err != nil {
 		c.Fatalf("%.300s: %v", statement, err)
 	}

@@ -61,7 +61,7 @@ func TestRewritesKeepNanoseconds(t *testing.T) {
 	}, -1))
 	var out bytes.Buffer
 	w := file.NewParquetWriter(&out, columns)
-	group := w.AppendRowGroup()
+	group := Must(w.AppendRowGroupChecked())
 	Must(Must(group.NextColumn()).(*file.Int64ColumnChunkWriter).WriteBatch([]int64{1, 2}, nil, nil))
 	Must(Must(group.NextColumn()).(*file.Int96ColumnChunkWriter).WriteBatch([]parquet.Int96{stamp, stamp}, nil, nil))
 	Must(Must(group.NextColumn()).(*file.Int64ColumnChunkWriter).WriteBatch([]int64{nanos, nanos}, nil, nil))

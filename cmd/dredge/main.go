@@ -76,7 +76,7 @@ const (
 )
 
 // ballast is never touched, so it takes no memory, but it counts as live heap.
-var ballast []byte
+var ballast []byte //nolint:unused // only the collector looks
 
 func open(ctx context.Context, lake, state, size string) (*server.Engine, error) {
 	if strings.Contains(lake, "://") {

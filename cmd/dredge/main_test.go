@@ -53,6 +53,7 @@ func TestScriptStopsAtItsFirstError(t *testing.T) {
 	s := newShell(t)
 	s.want(1, "ERROR 1146 (42S02) at line 3", "CREATE TABLE t (n INT);\nINSERT INTO t VALUES (1); -- one;\nDELETE FROM missing;\nDELETE FROM t;", "sql")
 	s.want(1, "rolled back", "BEGIN; DELETE FROM t", "sql")
+	s.want(1, "carriage returns", "DELETE FROM t -- not all\rWHERE n = 2", "sql")
 	s.want(0, `{"n":1}`, "SELECT n FROM t", "sql", "--format", "json")
 }
 

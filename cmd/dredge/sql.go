@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -70,6 +71,9 @@ func readScript(cmd *cli.Command) (string, error) {
 		defer in.Close()
 	}
 	script, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	if bytes.ContainsRune(script, '\r') && !bytes.ContainsRune(script, '\n') {
+		return "", errors.New("the script's lines end in carriage returns, which do not end a comment; save it with line feeds")
+	}
 	return string(script), err
 }
 

@@ -58,11 +58,19 @@ func (b *blocks) each(ctx context.Context, names []string, visit func(fields []f
 			if len(t.fields) != len(names) && !t.fit(names) {
 				return errAt(line, "the row has %d fields, and the header has %d", len(t.fields), len(names))
 			}
+			if t.last && t.looksLikeTotals() {
+				return errAt(line, "the last row looks like a spreadsheet's totals; remove it or, if it is data, quote its first field")
+			}
 			if err := visit(t.fields, line); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+func (t *tokenizer) looksLikeTotals() bool {
+	return !t.fields[0].quoted && bytes.EqualFold(t.fields[0].text, []byte("total")) && len(bytes.TrimSpace(t.data)) == 0 &&
+		slices.ContainsFunc(t.fields, func(f field) bool { return len(f.text) == 0 })
 }
 
 // fit adds or removes the empty fields that spreadsheets leave at the end of a line.
@@ -116,7 +124,7 @@ func (c csvFormat) Source(ctx context.Context, f File, table schema.Type) (exec.
 	s := &csvSource{csvFormat: c, file: f, table: table}
 	err := c.withText(ctx, f, new(exec.Progress), func(text io.Reader) error {
 		l, _, err := c.layoutOf(text, table)
-		if err == nil {
+		if s.separator = l.separator; err == nil {
 			s.positions, err = MatchAll(table, l.names)
 		}
 		return err

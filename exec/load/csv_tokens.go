@@ -34,6 +34,7 @@ type field struct {
 type tokenizer struct {
 	syntax
 	data []byte
+	last bool // of the file's blocks
 	// line is that of the next record.
 	line      int
 	fields    []field
@@ -210,7 +211,7 @@ func (b *blocks) cut(buf []byte) (*tokenizer, []byte, error) {
 	if b.ended {
 		length = len(buf)
 	}
-	t := &tokenizer{syntax: b.syntax, data: buf[:length], line: b.line}
+	t := &tokenizer{syntax: b.syntax, data: buf[:length], last: b.ended, line: b.line}
 	b.pending, b.line = append(b.pending[:0], buf[length:]...), b.line+bytes.Count(t.data, []byte{b.newline})
 	return t, buf, nil
 }

@@ -28,7 +28,7 @@ type Options struct {
 	noHeader, asText  bool
 	keepSpaces        bool
 	skipLines         int
-	null              string
+	null, decimalMark string
 	layouts           []string
 	encoding          encoding.Encoding
 }
@@ -65,6 +65,9 @@ func (o *Options) set(name, text string) (problem string) {
 	switch name {
 	case "header":
 		return flag(&o.noHeader, false)
+	case "decimalmark":
+		o.decimalMark = text
+		return unless(text == "." || text == ",", "must be '.' or ','")
 	case "inferschema":
 		return flag(&o.asText, false)
 	case "force":

@@ -38,7 +38,7 @@ func (o Options) parse(text string, t schema.Type) (value any, problem string) {
 	if t.Kind.IsBytes() {
 		return text, ""
 	}
-	ok := false
+	var ok bool
 	switch text = strings.TrimSpace(text); {
 	case text == "" || strings.EqualFold(text, "null"):
 		return nil, ""
@@ -49,7 +49,7 @@ func (o Options) parse(text string, t schema.Type) (value any, problem string) {
 	case t.Kind == schema.Boolean:
 		value, ok = booleans[strings.ToLower(text)]
 	default:
-		return parseNumber(text, t)
+		return o.parseNumber(text, t)
 	}
 	return value, unless(ok, "is not a valid "+t.String())
 }
@@ -60,15 +60,21 @@ var (
 	groupedByCommas = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((,\d{3}){2,}(\.\d+)?|,\d{3}\.\d+)$`)
 	groupedByPoints = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((\.\d{3}){2,}(,\d+)?|\.\d{3},\d+)$`)
 	oneComma        = regexp.MustCompile(`^[-+]?\d+,\d+$`)
-	eitherWay       = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+	eitherWay       = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[,.]\d{3}$`)
 	digitSpacing    = strings.NewReplacer("\u00a0", "", "\u202f", "", "\u2212", "-")
 )
 
 // plainNumber undoes digit grouping and a decimal comma, and reports false where the two cannot be told apart.
-func plainNumber(text string) (string, bool) {
+func (o Options) plainNumber(text string) (string, bool) {
 	switch text = digitSpacing.Replace(text); {
+	case eitherWay.MatchString(text) && o.decimalMark != "":
+		if !strings.Contains(text, o.decimalMark) {
+			return text[:len(text)-4] + text[len(text)-3:], true
+		}
+		return strings.Replace(text, ",", ".", 1), true
 	case eitherWay.MatchString(text):
-		return text, false
+		// Spreadsheets separate by semicolons where they group by points.
+		return text, o.separator != ';' && strings.Contains(text, ".")
 	case groupedByCommas.MatchString(text):
 		return strings.ReplaceAll(text, ",", ""), true
 	case groupedByPoints.MatchString(text), oneComma.MatchString(text):
@@ -77,13 +83,14 @@ func plainNumber(text string) (string, bool) {
 	return text, true
 }
 
-func parseNumber(text string, t schema.Type) (any, string) {
-	if value, ok := column.Parse(t, text); ok {
+func (o Options) parseNumber(text string, t schema.Type) (any, string) {
+	mayGroup := (o.separator == ';' || o.decimalMark == ",") && len(text) > 4 && text[len(text)-4] == '.'
+	if value, ok := column.Parse(t, text); ok && !mayGroup {
 		return value, ""
 	}
-	text, certain := plainNumber(text)
+	text, certain := o.plainNumber(text)
 	if !certain {
-		return nil, "has a comma that could be a decimal mark or could group thousands; save numbers without grouping and with a decimal point"
+		return nil, "has a mark that could be a decimal mark or could group thousands; say which, as in FORMAT_OPTIONS ('decimalMark' = ',')"
 	}
 	value, ok := column.Parse(t, text)
 	// A spreadsheet's 1.23457E+11 has lost digits, but its 12.0 has not.
@@ -150,7 +157,7 @@ func (o Options) readTime(text string, zone *time.Location) (_ time.Time, proble
 // A double holds any decimal number of this many digits.
 const doubleDigits = 15
 
-var plainFraction = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d+$`)
+var plainFraction = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d+([eE][-+]\d{1,2})?$`)
 
 // kindOf is the narrowest kind that holds a field and loses nothing of it, so 00123 and +4755501 are strings.
 func (o Options) kindOf(text []byte) schema.Kind {
@@ -158,10 +165,10 @@ func (o Options) kindOf(text []byte) schema.Kind {
 		return schema.Long
 	}
 	field := column.Text(text)
-	switch plain, _ := plainNumber(field); {
+	switch plain, certain := o.plainNumber(field); {
 	case strings.EqualFold(field, "true") || strings.EqualFold(field, "false"):
 		return schema.Boolean
-	case len(plain) <= doubleDigits+1 && plainFraction.MatchString(plain) && (o.separator != ',' || plain == field):
+	case certain && len(plain) <= doubleDigits+1 && plainFraction.MatchString(plain) && (o.separator != ',' || strings.Contains(field, ".")):
 		return schema.Double
 	case strings.Trim(field, "0123456789") == "" || len(field) < len("1/1/2006"):
 		return schema.String

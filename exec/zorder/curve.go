@@ -45,12 +45,12 @@ func sortable(a arrow.Array, kind schema.Kind) column.Packed {
 	out := column.Packed{Width: 8, Data: make([]byte, 0, 8*a.Len())}
 	for i := range a.Len() {
 		var rank int64
-		switch v := values.At(i); {
-		case kind == schema.Decimal:
+		switch v := values.At(i); kind {
+		case schema.Decimal:
 			rank = column.FloatRank(column.Recast[decimal128.Num](v)[0].ToFloat64(0))
-		case kind == schema.Double:
+		case schema.Double:
 			rank = column.FloatRank(column.Recast[float64](v)[0])
-		case kind == schema.Float:
+		case schema.Float:
 			rank = column.FloatRank(float64(column.Recast[float32](v)[0]))
 		default:
 			for _, b := range v {

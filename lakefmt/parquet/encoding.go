@@ -14,7 +14,7 @@ import (
 var errValues = fault.Corrupt.New("a page holds fewer values than its levels call for")
 
 func isDictionary(e format.Encoding) bool {
-	return e == format.RLEDictionary || e == format.PlainDictionary
+	return e == format.RLEDictionary || e == format.PlainDictionary //nolint:staticcheck // old files use it
 }
 
 // decodeValues reads n values of a leaf. The result aliases src or scratch.

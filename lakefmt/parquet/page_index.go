@@ -54,7 +54,8 @@ func (f *File) readPageIndex(group int, leaf *node) (index pageIndex, err error)
 		return index, fault.Corrupt.New("the column index does not match the offset index")
 	}
 	for i := range index.pages {
-		p, ok := &index.pages[i], true
+		var ok bool
+		p := &index.pages[i]
 		if len(stats.NullCounts) == n && stats.NullCounts[i] >= 0 {
 			p.nulls = thrift.New(stats.NullCounts[i])
 		}

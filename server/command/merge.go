@@ -10,7 +10,6 @@ import (
 	"dredge/exec/dml"
 	"dredge/exec/expr"
 	"dredge/internal/fault"
-	"dredge/lakefmt/delta"
 	"dredge/server/dialect"
 	"dredge/server/translate"
 )
@@ -71,10 +70,10 @@ func (r *runner) bindMerge(statement *dialect.Merge) (_ dml.Statement, err error
 		return nil, err
 	}
 	m.alias = nameOf(leaves[0])
-	return m.bind(s, leaves[0], expression.SplitConjunction(r.ctx, on[0]))
+	return m.bind(leaves[0], expression.SplitConjunction(r.ctx, on[0]))
 }
 
-func (m *merging) bind(s *delta.Snapshot, target sql.Node, on []sql.Expression) (_ dml.Statement, err error) {
+func (m *merging) bind(target sql.Node, on []sql.Expression) (_ dml.Statement, err error) {
 	merge := &dml.Merge{Identities: m.identities, Parameters: m.parameters()}
 	merge.Target, merge.Columns, merge.Rules = m.target.Scan(), slotsOf(m.target.Columns), m.rules
 	// Without a clause for them, the target's rows that cannot match need no reading.

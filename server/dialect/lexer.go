@@ -173,7 +173,8 @@ func (l *lexer) skipNumber() tokenKind {
 // lex returns the tokens of the first statement, then an end token, and the text after its semicolon.
 func lex(sql string) (tokens []token, rest string, err error) {
 	l, depth := lexer{sql: sql}, 0
-	for t, ok := (token{at: -1}), true; ; tokens = append(tokens, t) {
+	for t := (token{at: -1}); ; tokens = append(tokens, t) {
+		var ok bool
 		if t, ok = l.next(t); !ok {
 			return nil, "", syntaxError(sql, t, "the end of this quote or comment")
 		}

@@ -10,8 +10,7 @@ from judges import assert_sound, delta_rs_rows, named, residue, spark_rows
 COLUMNS = "id INT, email STRING, city STRING, visits INT"
 SHOWN = "id, email, city, visits"
 PEOPLE = ", ".join(
-    f"({i}, 'person{i:02}@example.com', {city}, {i % 7})"
-    for i, city in enumerate(["'München'", "'a b:c%20d+e/f'", "NULL"] * 10)
+    f"({i}, 'person{i:02}@example.com', {city}, {i % 7})" for i, city in enumerate(["'München'", "'a b:c%20d+e/f'", "NULL"] * 10)
 )
 
 
@@ -188,7 +187,10 @@ def test_invariant_and_append_only(spark, dredge):
     rows = spark.createDataFrame([(1,)], StructType([StructField("n", IntegerType(), metadata=invariant)]))
     rows.write.option("delta.appendOnly", "true").save(str(dredge.lake / "log"), "delta")
     assert dredge.execute("INSERT INTO log VALUES (9)") == 1
-    for statement, cause in ("INSERT INTO log VALUES (10)", "invariant of column n"), ("DELETE FROM log WHERE n = 1", "appendOnly"):
+    for statement, cause in (
+        ("INSERT INTO log VALUES (10)", "invariant of column n"),
+        ("DELETE FROM log WHERE n = 1", "appendOnly"),
+    ):
         with pytest.raises(pymysql.Error, match=cause):
             dredge.execute(statement)
     assert spark_rows(spark, f"SELECT n FROM {named(dredge.lake / 'log')}") == {(1,): 1, (9,): 1}
@@ -250,7 +252,9 @@ def test_every_type_that_dredge_writes(spark, dredge):
         cast(timestamp_micros(id * 999) AS timestamp_ntz) wall, if(id % 3 = 0, NULL, array(id, NULL)) list,
         map(string(id), named_struct('x', id)) pairs, named_struct('a', id, 'b', named_struct('c', string(id))) nested
         FROM range(1, 40, 1, 1)""").write.save(str(path), "delta")
-    dredge.execute("CREATE TABLE copied PARTITIONED BY (b) TBLPROPERTIES ('delta.checkpointInterval' = '1') AS SELECT * FROM typed")
+    dredge.execute(
+        "CREATE TABLE copied PARTITIONED BY (b) TBLPROPERTIES ('delta.checkpointInterval' = '1') AS SELECT * FROM typed"
+    )
     dredge.execute("OPTIMIZE copied ZORDER BY (s, d)")
     copied = dredge.lake / "copied"
     assert spark.sql(f"SELECT * FROM {named(copied)}").schema == spark.sql(f"SELECT * FROM {named(path)}").schema

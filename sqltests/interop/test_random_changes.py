@@ -55,7 +55,9 @@ def statement(rng):
         *clauses(rng, "NOT MATCHED BY SOURCE", "t", [f"UPDATE SET {assignment(rng, 't')}"]),
     ] or [f"WHEN NOT MATCHED BY SOURCE AND {condition(rng, 't')} THEN DELETE"]
     on = rng.choice(["t.k = s.k", "t.k = s.k AND t.p = s.p", "t.k = s.k AND t.n <= s.n", "t.k = s.k + 1"])
-    return f"MERGE INTO {{t}} AS t USING (SELECT * FROM {{s}} WHERE k % 3 <> {kind - 2} OR k IS NULL) AS s ON {on} {' '.join(when)}"
+    return (
+        f"MERGE INTO {{t}} AS t USING (SELECT * FROM {{s}} WHERE k % 3 <> {kind - 2} OR k IS NULL) AS s ON {on} {' '.join(when)}"
+    )
 
 
 @pytest.mark.parametrize(("seed", "layout"), [(1, ""), (2, "PARTITIONED BY (p)"), (3, "")])
@@ -63,7 +65,9 @@ def test_same_tables_as_spark(spark, dredge, seed, layout):
     rng = random.Random(seed)
     ours, theirs, source = (named(dredge.lake / name) for name in ("ours", "theirs", "source"))
     for table in ours, theirs, source:
-        dredge.execute(f"CREATE TABLE {table} (k INT, n INT, p STRING) {layout} TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true')")
+        dredge.execute(
+            f"CREATE TABLE {table} (k INT, n INT, p STRING) {layout} TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true')"
+        )
     dredge.execute(f"INSERT INTO {source} VALUES {values(rng, ['NULL', *rng.sample(range(90), 50)])}")
     for _ in range(3):
         rows = values(rng, ["NULL", *rng.sample(range(60), 25)])

@@ -42,7 +42,9 @@ def test_runbook(spark, dredge, tmp_path, writer):
     # The least and greatest addresses are the ones that statistics give away.
     everyone = customers.drop_columns("c_login").drop_null().sort_by("c_email_address")
     keys = pq.read_table(dredge.lake / "gdpr/keys_bulk")
-    write_deltalake(dredge.lake / "gdpr/keys_bulk", everyone.take([0, len(everyone) - 1]).select(keys.column_names), mode="append")
+    write_deltalake(
+        dredge.lake / "gdpr/keys_bulk", everyone.take([0, len(everyone) - 1]).select(keys.column_names), mode="append"
+    )
     keys = pq.read_table(dredge.lake / "gdpr/keys_bulk")
     doomed = set(keys["c_customer_id"].to_pylist())
     addresses = keys["c_email_address"].drop_null().to_pylist()

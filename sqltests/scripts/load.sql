@@ -164,3 +164,39 @@ dora@example.com
 
 LOAD DATA LOCAL INFILE 'Reader::bare' INTO TABLE requests;
 error 1054 if the file has no header
+
+-- Between semicolons a point may group thousands, and a last row of totals is not data.
+CREATE TABLE amounts (item STRING, amount DOUBLE);
+@file sheet/amounts.csv
+item;amount
+a;3.400
+b;1,250
+c;0.125
+
+COPY INTO amounts FROM 'sheet' FILEFORMAT = CSV;
+error 1366 line 2: the value for column amount has a mark that could be a decimal mark
+
+COPY INTO amounts FROM 'sheet' FILEFORMAT = CSV FORMAT_OPTIONS ('decimalMark' = ',');
+SELECT amount FROM amounts ORDER BY item;
+3400
+1.25
+0.125
+
+@file summed/amounts.csv
+item,note,amount
+a,x,1.5E+03
+b,y,"1,234.5"
+Total,,2734.5
+
+COPY INTO summed_up FROM 'summed' FILEFORMAT = CSV;
+error 1366 line 4: the last row looks like
+
+@file summed/amounts.csv
+item,note,amount
+a,x,1.5E+03
+b,y,"1,234.5"
+
+COPY INTO summed_up FROM 'summed' FILEFORMAT = CSV;
+SELECT amount FROM summed_up ORDER BY item;
+1500
+1234.5

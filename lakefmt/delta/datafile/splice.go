@@ -71,7 +71,7 @@ func (o *Output) Splice(ctx context.Context, f *File, edit parquet.Edit, patches
 	if err != nil {
 		return nil, parquet.Work{}, err
 	}
-	spliced, work, err := f.File.Splice(ctx, t, edit)
+	spliced, work, err := f.Splice(ctx, t, edit)
 	if err != nil {
 		return nil, work, err
 	}
