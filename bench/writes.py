@@ -1,6 +1,5 @@
 """MERGE, UPDATE, OPTIMIZE and loading."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -120,7 +119,8 @@ def skipping(referee: Referee, lakes: Lakes) -> None:
         with server.connection.cursor() as cursor:
             cursor.execute(f"EXPLAIN DELETE FROM {table} WHERE c_customer_id IN {keys}")
             plan = dict(zip((column[0] for column in cursor.description), cursor.fetchall()[0], strict=True))
-        print(f"| Delete ten keys after ZORDER BY {layout}: {json.dumps(plan)} | | | | | |", flush=True)
+        files = f"reads {plan['files_read']} of {plan['files_in_table']} files, rewrites {plan['files_to_rewrite']}"
+        print(f"| Delete ten keys after ZORDER BY {layout}: {files} | | | | | |", flush=True)
 
 
 def csv_file(lakes: Lakes) -> Path:

@@ -129,13 +129,13 @@ func (c *client) hangUp() {
 }
 
 // query returns each row's values, with NULL spelled out.
-func (c *client) query(statement string, args ...any) (table [][]string, err error) {
+func (c *client) query(statement string) (table [][]string, err error) {
 	var rows *sql.Rows
 	if prepared := c.prepare(statement); prepared != nil {
 		defer prepared.Close()
-		rows, err = prepared.Query(args...)
+		rows, err = prepared.Query()
 	} else {
-		rows, err = c.conn.QueryContext(context.Background(), statement, args...)
+		rows, err = c.conn.QueryContext(context.Background(), statement)
 	}
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ const (
 	NoTable     Kind = "no such table"
 	NoDatabase  Kind = "no such database"
 	Exists      Kind = "table exists"
-	Gone        Kind = "no longer stored"
+	Gone        Kind = "vacuumed"
 	Limit       Kind = "limit exceeded"
 	Internal    Kind = "internal error"
 )
@@ -47,7 +47,7 @@ type kindError struct {
 func (e kindError) Error() string   { return e.err.Error() }
 func (e kindError) Unwrap() []error { return []error{e.kind, e.err} }
 
-// Recover, when deferred, turns a panic into an error of this kind.
+// Recover turns a panic into an error of this kind. Defer it.
 func (k Kind) Recover(err *error) {
 	switch cause := recover().(type) {
 	case nil:

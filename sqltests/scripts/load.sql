@@ -165,6 +165,9 @@ dora@example.com
 LOAD DATA LOCAL INFILE 'Reader::bare' INTO TABLE requests;
 error 1054 if the file has no header
 
+-- go-sql-driver hangs up after a failed upload.
+@as second
+
 -- Between semicolons a point may group thousands, and a last row of totals is not data.
 CREATE TABLE amounts (item STRING, amount DOUBLE);
 @file sheet/amounts.csv

@@ -26,7 +26,7 @@ func storedFields(s *delta.Snapshot) []schema.Field {
 	return slices.Concat(s.DataFields(), RowColumns(s))
 }
 
-// HasDroppedColumns reports whether the file stores a column that the table no longer has.
+// HasDroppedColumns reports whether the file stores a column that the table has dropped.
 func (f *File) HasDroppedColumns() (bool, error) {
 	s := f.Snapshot
 	// Spark leaves an empty change type column in some data files.

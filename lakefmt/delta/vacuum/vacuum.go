@@ -1,4 +1,4 @@
-// Package vacuum deletes the files that a table no longer needs, and then the
+// Package vacuum deletes the files that a table has retired, and then the
 // part of its log that still describes their rows.
 //
 // A log holds personal data too: minimum and maximum values, partition values
