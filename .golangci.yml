@@ -19,7 +19,7 @@ linters:
       checks: [all, -QF1001, -QF1002, -ST1000, -ST1003]
       dot-import-whitelist: [dredge/lakefmt/laketest]
     depguard:
-      # Imports run one way: cmd, server, exec, catalog, lakefmt, internal.
+      # Imports run one way: cmd, server, privacy, exec, catalog, lakefmt, internal.
       rules:
         internal:
           files: ["**/internal/**"]
@@ -35,6 +35,10 @@ linters:
             - pkg: dredge/exec
         exec:
           files: ["**/internal/**", "**/lakefmt/**", "**/catalog/**", "**/exec/**"]
+          deny:
+            - pkg: dredge/privacy
+        privacy:
+          files: ["**/internal/**", "**/lakefmt/**", "**/catalog/**", "**/exec/**", "**/privacy/**"]
           deny:
             - pkg: dredge/server
             - pkg: github.com/dolthub

@@ -47,7 +47,7 @@ class Engines:
 
         def command(table: Path) -> None:
             script = f"{UNCHECKED_RETENTION}; {spelled(sql, table)}"
-            flags: list[str | Path] = ["--lake", self.lake, "--state", self.scratch / "state", "-e", script]
+            flags: list[str | Path] = ["--lake", self.lake, "--state", self.server.state, "-e", script]
             subprocess.run([BINARY, "sql", *flags], check=True, stdout=subprocess.DEVNULL)
 
         return {"wire": lambda table: self.server.query(spelled(sql, table)), "prepared": prepared, "dredge sql": command}

@@ -46,7 +46,7 @@ class Lakes:
 
     def query(self, sql: str) -> pa.Table:
         """Runs a query in which {c} is the customer table."""
-        return duckdb.execute(sql.replace("{c}", f"'{self.table()}/*.parquet'")).to_arrow_table()
+        return duckdb.sql(sql.replace("{c}", f"'{self.table()}/*.parquet'")).to_arrow_table()
 
     def selected(self, name: str, sql: str) -> Path:
         return self.made(name, lambda folder: write_deltalake(folder, self.query(sql)))
@@ -56,7 +56,7 @@ class Lakes:
 
         def write(folder: Path) -> None:
             for file in self.files():
-                rows = duckdb.execute(f"SELECT {columns} FROM '{file}' WHERE c_customer_sk % {share} = 0").to_arrow_table()
+                rows = duckdb.sql(f"SELECT {columns} FROM '{file}' WHERE c_customer_sk % {share} = 0").to_arrow_table()
                 pq.write_table(rows, folder / file.name, compression=codec)
             convert_to_deltalake(folder)
 

@@ -57,6 +57,11 @@ class Referee:
             shutil.copytree(table, fresh, copy_function=os.link)
         return fresh
 
+    def clear(self) -> None:
+        """Empties the served lake, for a work that is on all of it."""
+        for table in self.engines.lake.iterdir():
+            shutil.rmtree(table)
+
     def run(self, work: Work) -> None:
         ours = self.engines.dredge(work.sql)
         groups = [ours, *(rivals.contenders for rivals in work.rivals)]

@@ -13,11 +13,8 @@ import (
 
 // archive keeps the history that VACUUM cuts from logs: a fixed list of
 // fields, none of them free text.
-var archive = systemTable{name: "history_archive", format: 1, columns: schema.StructOf(
-	text("table_id"), text("table_path"), schema.Optional("version", schema.Of(schema.Long)), schema.Optional("timestamp", schema.Of(schema.Timestamp)),
-	text("user_id"), text("user_name"), text("operation"), text("operation_parameters"), text("operation_metrics"), text("isolation_level"), text("engine_info"),
-	schema.Optional("read_version", schema.Of(schema.Long)), schema.Optional("is_blind_append", schema.Of(schema.Boolean)),
-)}
+var archive = SystemTable{Name: "history_archive", Format: 1, Columns: schema.Columns(`table_id, table_path, version long, timestamp timestamp,
+	user_id, user_name, operation, operation_parameters, operation_metrics, isolation_level, engine_info, read_version long, is_blind_append boolean`)}
 
 // archivedTexts are an event's string fields, in the archive's order.
 func archivedTexts(e *delta.Event) []*string {
@@ -26,9 +23,6 @@ func archivedTexts(e *delta.Event) []*string {
 
 // Archive durably stores events of a table. Storing one twice does no harm.
 func (l *Lake) Archive(ctx context.Context, s *delta.Snapshot, events []delta.Event) error {
-	if len(events) == 0 {
-		return nil
-	}
 	rows := make([][]any, len(events))
 	for i, e := range events {
 		rows[i] = []any{s.Metadata.ID, s.Table.Dir, e.Version, e.Time.UnixMicro()}
@@ -37,24 +31,17 @@ func (l *Lake) Archive(ctx context.Context, s *delta.Snapshot, events []delta.Ev
 		}
 		rows[i] = append(rows[i], column.NullIfNil(e.ReadVersion), column.NullIfNil(e.BlindAppend))
 	}
-	return archive.table(l).Retry(ctx, func() error {
-		stored, err := archive.latest(ctx, l)
-		if err != nil {
-			return err
-		}
-		return archive.write(ctx, stored, rows, false)
-	})
+	return archive.Append(ctx, l, func(*delta.Snapshot) ([][]any, error) { return rows, nil })
 }
 
 // archived returns a table's archived events below a version, newest first.
 func (l *Lake) archived(ctx context.Context, s *delta.Snapshot, below int64) (events []delta.Event, err error) {
-	stored, err := archive.latest(ctx, l)
+	stored, err := archive.Latest(ctx, l)
 	if err != nil {
 		return nil, err
 	}
-	id, key := s.Metadata.ID, delta.StatsKeyOf(schema.Path(archive.columns.Fields[:1]))
-	rows, err := archive.read(ctx, stored, func(add *delta.Add) bool { return add.Statistics().Range(key).MayHold(id) })
-	rows = slices.DeleteFunc(rows, func(row []any) bool { return row[0] != id || row[2].(int64) >= below })
+	rows, err := archive.Read(ctx, stored, len(archive.Columns.Fields), s.Metadata.ID)
+	rows = slices.DeleteFunc(rows, func(row []any) bool { return row[2].(int64) >= below })
 	// A table keeps its id when its folder moves, but so does a copy of the folder.
 	elsewhere := func(row []any) uint8 { return column.Bit(row[1] != s.Table.Dir) }
 	slices.SortFunc(rows, func(a, b []any) int {

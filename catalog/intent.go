@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	intentDir    = systemDir + "/_intents"
+	intentDir    = SystemDir + "/_intents"
 	intentFormat = 1
 )
 

@@ -26,7 +26,8 @@ const (
 	MainDatabase = "main"
 	// SystemDatabase holds Dredge's own tables.
 	SystemDatabase = "dredge"
-	systemDir      = "_dredge"
+	// SystemDir is the folder of Dredge's own tables and files.
+	SystemDir = "_dredge"
 )
 
 // A Lake is safe for concurrent use.
@@ -63,7 +64,7 @@ func (l *Lake) Resolve(location string) (key string, err error) {
 	switch {
 	case !fs.ValidPath(key) || key == ".":
 		return "", fault.Denied.New("%s is not inside the lake", location)
-	case folders[0] == systemDir || slices.Contains(folders, delta.LogDir):
+	case folders[0] == SystemDir || slices.Contains(folders, delta.LogDir):
 		return "", fault.Denied.New("%s is reserved and cannot be named by path", location)
 	}
 	return key, nil
@@ -211,13 +212,13 @@ func (l *Lake) All(ctx context.Context) ([]*delta.Table, error) { return l.below
 
 // SystemTables lists Dredge's own tables.
 func (l *Lake) SystemTables(ctx context.Context) ([]*delta.Table, error) {
-	return l.below(ctx, systemDir)
+	return l.below(ctx, SystemDir)
 }
 
 func (l *Lake) below(ctx context.Context, root string) (tables []*delta.Table, err error) {
 	err = store.Walk(ctx, l.Store, root, func(dir string, entries []store.Entry) (enter []store.Entry, err error) {
 		for _, e := range entries {
-			if key := path.Join(dir, e.Name); !e.IsDir || key == systemDir {
+			if key := path.Join(dir, e.Name); !e.IsDir || key == SystemDir {
 				continue
 			} else if isTable, err := l.isTable(ctx, key); isTable {
 				tables = append(tables, l.At(key))

@@ -3,8 +3,11 @@ package catalog
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"path"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -12,47 +15,54 @@ import (
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/datafile"
+	"dredge/lakefmt/delta/vacuum"
 	"dredge/lakefmt/schema"
 )
 
 // propFormat holds the version of a system table's layout.
 const propFormat = "dredge.formatVersion"
 
-// A systemTable is a small Delta table in Dredge's own folder. It comes into
-// being with its first row.
-type systemTable struct {
-	name    string
-	format  int64
-	columns schema.Type
+// A SystemTable is a Delta table in Dredge's own folder. It comes into being
+// with its first row.
+type SystemTable struct {
+	Name    string
+	Format  int64
+	Columns schema.Type
 }
 
-func text(name string) schema.Field { return schema.Optional(name, schema.Of(schema.String)) }
+func (st SystemTable) table(l *Lake) *delta.Table { return l.At(path.Join(SystemDir, st.Name)) }
 
-func (st systemTable) table(l *Lake) *delta.Table { return l.At(path.Join(systemDir, st.name)) }
-
-func (st systemTable) latest(ctx context.Context, l *Lake) (*delta.Snapshot, error) {
+// Latest returns the table's newest snapshot, which is empty if it has none.
+func (st SystemTable) Latest(ctx context.Context, l *Lake) (*delta.Snapshot, error) {
 	t := st.table(l)
 	s, err := t.Latest(ctx)
 	if errors.Is(err, fault.NoTable) {
 		return t.Empty(), nil
 	}
-	if err == nil && s.Number(propFormat, 0) > st.format {
+	if err == nil && s.Number(propFormat, 0) > st.Format {
 		return nil, fault.Unsupported.New("%s was written by a newer Dredge", t.Dir)
 	}
 	return s, err
 }
 
-// read returns the rows of the files that wanted accepts.
-func (st systemTable) read(ctx context.Context, s *delta.Snapshot, wanted func(*delta.Add) bool) (rows [][]any, err error) {
-	for _, add := range s.Files {
-		if !wanted(add) {
-			continue
-		}
+// Read returns the first n columns of the rows whose first column is key, or of all rows if that is empty.
+func (st SystemTable) Read(ctx context.Context, s *delta.Snapshot, n int, key string) ([][]any, error) {
+	if key == "" {
+		return readRows(ctx, s, s.Files, st.Columns.Fields[:n])
+	}
+	stats := delta.StatsKeyOf(schema.Path(st.Columns.Fields[:1]))
+	files := slices.DeleteFunc(slices.Clone(s.Files), func(add *delta.Add) bool { return !add.Statistics().Range(stats).MayHold(key) })
+	rows, err := readRows(ctx, s, files, st.Columns.Fields[:n])
+	return slices.DeleteFunc(rows, func(row []any) bool { return row[0] != key }), err
+}
+
+func readRows(ctx context.Context, s *delta.Snapshot, files []*delta.Add, fields []schema.Field) (rows [][]any, err error) {
+	for _, add := range files {
 		f, err := datafile.Open(ctx, s, add)
 		if err != nil {
 			return nil, err
 		}
-		err = f.EachRow(st.columns.Fields, f.Hidden, func(columns []arrow.Array, positions []int32) error {
+		err = f.EachRow(fields, f.Hidden, func(columns []arrow.Array, positions []int32) error {
 			rows = append(rows, column.Rows(columns, len(positions))...)
 			return nil
 		})
@@ -63,11 +73,57 @@ func (st systemTable) read(ctx context.Context, s *delta.Snapshot, wanted func(*
 	return rows, nil
 }
 
-// write makes one attempt to add rows after a snapshot, or to replace its rows with them.
-func (st systemTable) write(ctx context.Context, s *delta.Snapshot, rows [][]any, replace bool) (err error) {
+// Once a table has so many small files, the next append gathers them into one.
+const (
+	smallFileBytes = 256 << 10
+	maxSmallFiles  = 32
+)
+
+// Append adds the rows that a function makes of the table's newest snapshot.
+// After a lost race it asks again.
+func (st SystemTable) Append(ctx context.Context, l *Lake, rowsAfter func(*delta.Snapshot) ([][]any, error)) error {
+	var small []*delta.Add
+	err := st.table(l).Retry(ctx, func() error {
+		s, err := st.Latest(ctx, l)
+		if err != nil {
+			return err
+		}
+		rows, err := rowsAfter(s)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		if small = slices.DeleteFunc(slices.Clone(s.Files), func(add *delta.Add) bool { return add.Size > smallFileBytes }); len(small) < maxSmallFiles {
+			small = nil
+		}
+		earlier, err := readRows(ctx, s, small, st.Columns.Fields)
+		if err != nil {
+			return err
+		}
+		return st.write(ctx, s, append(earlier, rows...), small)
+	})
+	if err == nil && small != nil {
+		st.tidy(ctx, l)
+	}
+	return err
+}
+
+// tidy deletes the files and commits that no reader can still be using.
+func (st SystemTable) tidy(ctx context.Context, l *Lake) {
+	_, err := vacuum.Run(ctx, st.table(l), vacuum.Options{
+		Retention: new(time.Hour), Unchecked: true,
+		Borrowed: func(context.Context) (map[string]string, error) { return nil, nil },
+		Archive:  func(context.Context, *delta.Snapshot, []delta.Event) error { return nil },
+	})
+	if err != nil {
+		slog.Warn("old files of a system table are left for the next time", "table", st.Name)
+	}
+}
+
+// write makes one attempt to commit rows in place of some files.
+func (st SystemTable) write(ctx context.Context, s *delta.Snapshot, rows [][]any, replaced []*delta.Add) (err error) {
 	actions, after := new(delta.Actions), s
 	if s.Version < 0 {
-		if actions, err = s.Define(delta.NewMetadata(nil, map[string]string{propFormat: strconv.FormatInt(st.format, 10)}), st.columns); err != nil {
+		if actions, err = s.Define(delta.NewMetadata(nil, map[string]string{propFormat: strconv.FormatInt(st.Format, 10)}), st.Columns); err != nil {
 			return err
 		}
 		if after, err = s.With(actions); err != nil {
@@ -77,18 +133,15 @@ func (st systemTable) write(ctx context.Context, s *delta.Snapshot, rows [][]any
 	output := datafile.NewOutput(after)
 	defer func() { err = output.Settle(ctx, err) }()
 	w := output.Rows()
-	if len(rows) > 0 {
-		if err := w.Write(ctx, column.FromRows(st.columns.Fields, rows)); err != nil {
+	for batch := range slices.Chunk(rows, column.BatchRows) {
+		if err := w.Write(ctx, column.FromRows(st.Columns.Fields, batch)); err != nil {
 			return err
 		}
 	}
 	if actions.Adds, err = w.Close(ctx); err != nil {
 		return err
 	}
-	op := delta.Operation{Name: "WRITE", BlindAppend: !replace, Parameters: map[string]string{"mode": "Append"}}
-	if replace {
-		op.Parameters["mode"], actions.Removes = "Overwrite", delta.RetireAll(s.Files, true)
-	}
-	_, err = s.Commit(ctx, op, actions)
+	actions.Removes = delta.RetireAll(replaced, true)
+	_, err = s.Commit(ctx, delta.Operation{Name: "WRITE", BlindAppend: len(replaced) == 0}, actions)
 	return err
 }

@@ -9,7 +9,7 @@ import (
 	"dredge/lakefmt/schema"
 )
 
-var views = systemTable{name: "views", format: 1, columns: schema.StructOf(text("database_name"), text("view_name"), text("query"), text("statement"))}
+var views = SystemTable{Name: "views", Format: 1, Columns: schema.Columns("database_name, view_name, query, statement")}
 
 // A View is a stored query, and the statement that created it.
 type View struct{ Database, Name, Query, Statement string }
@@ -21,7 +21,7 @@ func (v View) Is(database, name string) bool {
 
 // Views lists the views of all databases. Callers must not change the list.
 func (l *Lake) Views(ctx context.Context) ([]View, error) {
-	s, err := views.latest(ctx, l)
+	s, err := views.Latest(ctx, l)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (l *Lake) viewsOf(ctx context.Context, s *delta.Snapshot) ([]View, error) {
 	if known := l.views.Load(); known != nil && known.snapshot == s {
 		return known.views, nil
 	}
-	rows, err := views.read(ctx, s, func(*delta.Add) bool { return true })
+	rows, err := readRows(ctx, s, s.Files, views.Columns.Fields)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (l *Lake) viewsOf(ctx context.Context, s *delta.Snapshot) ([]View, error) {
 // ChangeViews drops the views that gone accepts, and adds some.
 func (l *Lake) ChangeViews(ctx context.Context, gone func(View) bool, added ...View) error {
 	return views.table(l).Retry(ctx, func() error {
-		s, err := views.latest(ctx, l)
+		s, err := views.Latest(ctx, l)
 		if err != nil {
 			return err
 		}
@@ -64,6 +64,6 @@ func (l *Lake) ChangeViews(ctx context.Context, gone func(View) bool, added ...V
 		for _, v := range append(slices.DeleteFunc(slices.Clone(before), gone), added...) {
 			rows = append(rows, []any{v.Database, v.Name, v.Query, v.Statement})
 		}
-		return views.write(ctx, s, rows, true)
+		return views.write(ctx, s, rows, s.Files)
 	})
 }

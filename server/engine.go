@@ -72,7 +72,8 @@ func Open(ctx context.Context, config Config) (_ *Engine, err error) {
 	if e.state, err = openState(config.State, config.Lake); err != nil {
 		return nil, err
 	}
-	e.resources = session.Resources{Lake: catalog.NewLake(config.Lake), Memory: config.Memory, SpillDir: string(e.state)}
+	e.resources = session.Resources{Lake: catalog.NewLake(config.Lake), Memory: config.Memory, SpillDir: string(e.state),
+		ErasureKeys: sync.OnceValues(e.state.erasureKeys), LockErasures: e.state.lockErasures}
 	parser := new(command.Parser)
 	parser.Analyzer = analyzer.NewBuilder(tables.Provider{Lake: e.resources.Lake}).
 		AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: parser}}).Build()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"sync"
 
 	gms "github.com/dolthub/go-mysql-server/server"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -17,6 +18,7 @@ type Server struct {
 	// PasswordFile is where root's password is kept, unless it was given.
 	PasswordFile string
 
+	engine   *Engine
 	gms      *gms.Server
 	handler  *handler
 	listener net.Listener
@@ -25,7 +27,7 @@ type Server struct {
 // Listen opens an address. An empty rootPassword means the one in the state
 // folder, which is made at the first start.
 func (e *Engine) Listen(address, rootPassword string) (s *Server, err error) {
-	s = &Server{handler: newHandler()}
+	s = &Server{engine: e, handler: newHandler()}
 	if rootPassword == "" {
 		if rootPassword, err = e.state.rootPassword(); err != nil {
 			return nil, err
@@ -71,6 +73,11 @@ func (s *Server) Address() string { return s.listener.Addr().String() }
 // which remove their uncommitted files, and waits for every connection to close.
 func (s *Server) Serve(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { _ = s.gms.Close() })() // closing cannot fail
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+	background.Go(func() { s.engine.finishErasures(ctx) })
 	err := s.gms.Start()
 	s.handler.shutDown()
 	return err

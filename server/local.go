@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"os/user"
 
@@ -28,7 +29,14 @@ func (e *Engine) Local() *Local {
 	if account, err := user.Current(); err == nil {
 		client.User = account.Username
 	}
-	l := &Local{e, e.newSession(sql.NewBaseSessionWithClientServer("", client, 1))}
+	return e.localAs(client)
+}
+
+// localID is far from the ids that connections and their statements get.
+const localID = math.MaxInt32
+
+func (e *Engine) localAs(client sql.Client) *Local {
+	l := &Local{e, e.newSession(sql.NewBaseSessionWithClientServer("", client, localID))}
 	e.gms.ProcessList.AddConnection(l.session.ID(), client.Address)
 	e.gms.ProcessList.ConnectionReady(l.session)
 	return l
@@ -41,6 +49,7 @@ func (l *Local) Progress() *exec.Progress { return &l.session.Progress }
 func (l *Local) Close() (rolledBack bool) {
 	rolledBack = l.session.Pending()
 	l.session.SessionEnd()
+	l.engine.gms.ProcessList.RemoveConnection(localID)
 	return rolledBack
 }
 
@@ -59,7 +68,7 @@ func (l *Local) Run(ctx context.Context, statement string, to Receiver) error {
 
 func (l *Local) run(parent context.Context, statement string, to Receiver) (err error) {
 	gms := l.engine.gms
-	ctx := sql.NewContext(parent, sql.WithSession(l.session), sql.WithQuery(statement), sql.WithProcessList(gms.ProcessList), sql.WithPid(1),
+	ctx := sql.NewContext(parent, sql.WithSession(l.session), sql.WithQuery(statement), sql.WithProcessList(gms.ProcessList), sql.WithPid(math.MaxInt64),
 		sql.WithMemoryManager(gms.MemoryManager), sql.WithServices(sql.Services{LoadInfile: func(name string) (io.ReadCloser, error) { return os.Open(name) }}))
 	if ctx, err = gms.ProcessList.BeginQuery(ctx, statement); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -18,17 +19,21 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/gofrs/flock"
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/store"
+	"dredge/privacy/ledger"
 )
 
 // The files of the state folder.
 const (
-	formatFile   = "format"
-	passwordFile = "root-password"
-	tlsFile      = "tls.pem"
-	accountsFile = "accounts"
+	formatFile      = "format"
+	passwordFile    = "root-password"
+	tlsFile         = "tls.pem"
+	accountsFile    = "accounts"
+	erasureKeyFile  = "erasure-key"
+	erasureLockFile = "erasure-lock"
 
 	stateFormat = "1\n"
 )
@@ -99,6 +104,36 @@ func (d stateDir) rootPassword() (string, error) {
 		err = fault.Invalid.New("%s is empty, and root must have a password", d.path(passwordFile))
 	}
 	return password, err
+}
+
+const erasureKeyBytes = 32
+
+func (d stateDir) erasureKeys() ([]byte, error) {
+	data, err := d.keep(erasureKeyFile, func() ([]byte, error) {
+		key := make([]byte, erasureKeyBytes)
+		_, err := rand.Read(key)
+		return key, err
+	})
+	if err == nil && len(data) != erasureKeyBytes {
+		err = fault.Corrupt.New("%s is damaged; restore it from a backup", d.path(erasureKeyFile))
+	}
+	return data, err
+}
+
+// ReceiptKey returns the public key of the receipts that were signed with a state folder.
+func ReceiptKey(dir string) (string, error) {
+	secret, err := os.ReadFile(stateDir(dir).path(erasureKeyFile))
+	if err != nil {
+		return "", err
+	}
+	return ledger.Keys(secret).Public(), nil
+}
+
+// lockErasures takes a lock that every process with this state folder shares, and that ends with its holder.
+func (d stateDir) lockErasures(ctx context.Context) (unlock func(), _ error) {
+	lock := flock.New(d.path(erasureLockFile))
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	return func() { _ = lock.Close() }, err // closing a file that was never written cannot lose anything
 }
 
 // certificate returns the key and certificate in tls.pem, which is self-signed unless the operator has replaced it.

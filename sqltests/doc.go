@@ -15,6 +15,7 @@
 //	@hangup               drop the current connection
 //	@file PATH            write the lines up to the next blank one to a file in the lake
 //	@copy GLOB PATH       copy a file of the lake
+//	@remove PATH          delete a file or a folder of the lake
 //	@upload NAME          like @file, for LOAD DATA LOCAL INFILE 'Reader::NAME'
 //	@files GLOB N         the lake has so many such files
 //	@stored TEXT          some file or name in the lake holds the text

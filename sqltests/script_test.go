@@ -132,6 +132,8 @@ func (s *script) directive(place, line string) {
 		s.write(operand, strings.Join(s.paragraph(), "\n")+"\n")
 	case "@copy":
 		s.write(second, string(Must(os.ReadFile(s.glob(first)[0]))))
+	case "@remove":
+		Check(os.RemoveAll(s.path(operand)))
 	case "@upload":
 		content := strings.Join(s.paragraph(), "\n") + "\n"
 		mysql.RegisterReaderHandler(operand, func() io.Reader { return strings.NewReader(content) })

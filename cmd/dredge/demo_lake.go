@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"dredge/lakefmt/delta/admin"
 	"dredge/lakefmt/parquet"
 	"dredge/lakefmt/schema"
-	"dredge/server/tables"
 )
 
 const (
@@ -19,30 +17,28 @@ const (
 	demoFiles     = 4
 )
 
-// writeDemoLake writes the customers as plain Parquet and the keys as a Delta
-// table. It returns the address of one customer who is to be erased.
-func writeDemoLake(ctx context.Context, lake *catalog.Lake) (string, error) {
-	columns := tables.Columns("c_customer_sk long, c_customer_id, c_email_address, c_birth_year integer, c_country").Fields
+// writeDemoLake writes the customers as plain Parquet and the keys as a Delta table.
+func writeDemoLake(ctx context.Context, lake *catalog.Lake) error {
+	columns := schema.Columns("c_customer_sk long, c_customer_id, c_email_address, c_birth_year integer, c_country").Fields
 	countries := []string{"Chile", "Ghana", "India", "Japan", "Norway", "Peru", "Spain"}
 	var keys [][]any
-	var traced string
 	for file := range demoFiles {
 		var rows [][]any
 		for n := int64(file * demoCustomers / demoFiles); len(rows) < demoCustomers/demoFiles; n++ {
 			id, address := fmt.Sprintf("C%07d", n), fmt.Sprintf("customer%06d@example.com", n)
 			if rows = append(rows, []any{n, id, address, 1940 + n*7919%65, countries[n*31%7]}); n%10 == 0 {
-				keys, traced = append(keys, []any{id}), cmp.Or(traced, address)
+				keys = append(keys, []any{id})
 			}
 		}
 		if err := writeParquet(ctx, lake, fmt.Sprintf("gdpr/customer/part-%d.parquet", file), columns, rows); err != nil {
-			return "", err
+			return err
 		}
 	}
 	if err := writeParquet(ctx, lake, "gdpr/keys_bulk/part-0.parquet", columns[1:2], keys); err != nil {
-		return "", err
+		return err
 	}
 	_, _, err := admin.Convert(ctx, lake.At("gdpr/keys_bulk"), "demo", nil, true)
-	return traced, err
+	return err
 }
 
 func writeParquet(ctx context.Context, lake *catalog.Lake, key string, columns []schema.Field, rows [][]any) error {

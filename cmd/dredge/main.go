@@ -27,7 +27,7 @@ func main() {
 	app := &cli.Command{
 		Name:     "dredge",
 		Usage:    "serve Delta Lake tables over the MySQL protocol, and erase personal data from them",
-		Commands: []*cli.Command{serveCommand(), sqlCommand(), demoCommand(), checkCommand()},
+		Commands: []*cli.Command{serveCommand(), sqlCommand(), demoCommand(), checkCommand(), receiptCommand()},
 		Suggest:  true,
 	}
 	if err := app.Run(ctx, os.Args); err != nil {

@@ -79,5 +79,27 @@ func TestBadFlagsNameTheCause(t *testing.T) {
 }
 
 func TestDemo(t *testing.T) {
-	newShell(t).want(0, "vacuumed", "", "demo")
+	s, dir := newShell(t), t.TempDir()
+	s.want(0, "Files that hold "+erasedAddress+": none", "", "demo", "--dir", dir)
+	s.want(0, "ok  receipt 1, request DEMO-1", "", "receipt", "verify", "--state", filepath.Join(dir, "state"), filepath.Join(dir, "DEMO-1.json"))
+}
+
+func TestReceipts(t *testing.T) {
+	s := newShell(t)
+	s.want(0, "complete", `CREATE TABLE t AS SELECT 1 AS id;
+		ALTER TABLE t ALTER COLUMN id SET TAGS ('identifier' = 'id'), SET TAGS ('on_erase' = 'retain', 'reason' = '<b>"tax" \\ law</b>');
+		ERASE SUBJECT id = 1 REQUEST 'a'; ERASE SUBJECT id = 2 REQUEST 'b'; ERASE SUBJECT id = 3 REQUEST 'c'`, "sql")
+	saved := func(id, format, old, with string) string {
+		text, _ := s.run("SHOW RECEIPT '"+id+"'", "sql", "--format", format)
+		name := filepath.Join(t.TempDir(), id)
+		Check(os.WriteFile(name, []byte(strings.Replace(text, old, with, 1)), 0o666))
+		return name
+	}
+	a, b, c := saved("a", "table", "", ""), saved("b", "csv", "", ""), saved("c", "json", "", "")
+	s.want(0, "ok  receipt 3, request c", "", "receipt", "verify", c, a, b)
+	s.want(1, "receipt 2 is missing", "", "receipt", "verify", a, c)
+	s.want(1, "changed after it was signed", "", "receipt", "verify", saved("a", "table", `"rows":1`, `"rows":0`))
+	s.want(1, "signed by another key", "", "receipt", "verify", "--key", "00", a)
+	s.want(1, "holds no receipt", "", "receipt", "verify", saved("d", "table", "", ""))
+	s.want(0, `retain: &lt;b&gt;&#34;tax&#34; \ law&lt;/b&gt;`, "", "receipt", "html", a)
 }

@@ -58,18 +58,24 @@ func (c *Change) runBundle(ctx context.Context, r *Run, s *delta.Snapshot, files
 		all.merge(done)
 		all.read = append(all.read, s.Table.ID(add.Path, add.Vector))
 	}
-	for _, w := range shared {
-		adds, err := w.Close(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all.Adds = append(all.Adds, adds...)
-	}
-	return all, nil
+	adds, err := shared.close(ctx)
+	all.Adds = append(all.Adds, adds...)
+	return all, err
 }
 
 // survivors has a writer for each way in which a bundle's files store their timestamps.
 type survivors map[string]*datafile.Writer
+
+func (s survivors) close(ctx context.Context) (all []*delta.Add, _ error) {
+	for _, w := range s {
+		adds, err := w.Close(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, adds...)
+	}
+	return all, nil
+}
 
 func (s survivors) take(ctx context.Context, output *datafile.Output, f *datafile.File, deleted parquet.Rows) error {
 	fields := f.ExactFields()

@@ -11,11 +11,13 @@ import (
 	"dredge/lakefmt/parquet"
 )
 
-// A Reorg rewrites the files that still store hidden rows or dropped columns.
+// A Reorg splices the files that still store hidden rows, dropped columns or unused dictionary entries.
 type Reorg struct {
 	// Target's filter may read only partition columns.
 	Target    *exec.Scan
 	Predicate string
+	// Rewrite has the paths of files to be written anew whatever they hold. Not even their footers then survive.
+	Rewrite map[string]bool
 }
 
 // Snapshot implements Statement.
@@ -40,12 +42,19 @@ func (g *Reorg) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 		}
 		defer f.Close()
 		done.FilesRead = 1
-		if stale, err := f.HasDroppedColumns(); err != nil || !stale && add.Vector == nil {
+		if stale, err := isStale(ctx, f); err != nil || !stale && !g.Rewrite[add.Path] {
 			return done, err
 		}
 		done.Removes, done.FilesRewritten, done.BytesTouched = delta.RetireAll([]*delta.Add{add}, false), 1, add.Size
 		if done.Deleted, done.Copied = add.Vector.Hides(), int64(f.NumRows())-add.Vector.Hides(); r.DryRun {
 			return done, nil
+		}
+		if g.Rewrite[add.Path] {
+			all := survivors{}
+			if err = all.take(ctx, output, f, nil); err == nil {
+				done.Adds, err = all.close(ctx)
+			}
+			return done, err
 		}
 		purged, _, err := output.Splice(ctx, f, parquet.Edit{})
 		if purged != nil {
@@ -58,6 +67,13 @@ func (g *Reorg) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 	}
 	o := rearranged(results, delta.Operation{Name: delta.OpReorg, Parameters: map[string]string{"predicate": g.Predicate, "applyPurge": "true"}})
 	return o, nil
+}
+
+func isStale(ctx context.Context, f *datafile.File) (bool, error) {
+	if dropped, err := f.HasDroppedColumns(); dropped || err != nil || f.Add.Vector != nil {
+		return true, err
+	}
+	return f.HasUnusedEntries(ctx)
 }
 
 // rearranged gathers the results of a statement that moves rows and changes none.

@@ -37,6 +37,14 @@ type Change struct {
 // Changes lists the change data feed of a run of versions, and returns the
 // snapshot whose schema reads it. It fails if any part of the feed is gone.
 func (t *Table) Changes(ctx context.Context, from, to int64) (*Snapshot, []Change, error) {
+	latest, err := t.Latest(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A commit's changes show the version before it.
+	if err := latest.CheckFence(from - 1); err != nil {
+		return nil, nil, err
+	}
 	end, err := t.At(ctx, to)
 	if err != nil {
 		return nil, nil, err

@@ -3,6 +3,7 @@ package delta
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,6 +93,26 @@ func parseLogName(name string) (f LogFile, ok bool) {
 		}
 	}
 	return f, true
+}
+
+// VersionOfLogFile returns the last version that a file of the log speaks of, or -1 if its name gives none.
+func VersionOfLogFile(name string) int64 {
+	if f, ok := parseLogName(name); ok {
+		return max(f.Version, f.end)
+	}
+	return -1
+}
+
+// ReadLogFile returns the actions in one commit, checkpoint or sidecar. Any other file has none.
+func (t *Table) ReadLogFile(ctx context.Context, key string) (*Actions, error) {
+	f, isVersioned := parseLogName(path.Base(key))
+	switch {
+	case (!isVersioned || f.Kind == OtherFile) && (path.Dir(key) != t.LogKey(SidecarDir) || path.Ext(key) != ".parquet"):
+		return new(Actions), nil
+	case path.Ext(key) == ".json":
+		return t.readActions(ctx, key)
+	}
+	return t.readParquetActions(ctx, key, true)
 }
 
 // List reads the log folder. It never relies on _last_checkpoint, which may be

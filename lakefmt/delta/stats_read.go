@@ -56,6 +56,18 @@ func StatsKeyOf(path schema.Path) StatsKey {
 	return StatsKey{path.Last().Type, "minValues" + key, "maxValues" + key, "nullCount" + key, len(path) > 1}
 }
 
+// Bounds returns a column's minimum and maximum just as they are spelled.
+func (s Stats) Bounds(key StatsKey) (bounds []string) {
+	for _, bound := range gjson.GetMany(s.json, key.min, key.max) {
+		if bound.Type == gjson.String {
+			bounds = append(bounds, bound.Str)
+		} else if bound.Type == gjson.Number {
+			bounds = append(bounds, bound.Raw)
+		}
+	}
+	return bounds
+}
+
 // HasFiniteMax reports whether a float column has a maximum that is a number.
 func (s Stats) HasFiniteMax(key StatsKey) bool {
 	return gjson.Get(s.json, key.max).Type == gjson.Number

@@ -31,6 +31,14 @@ type page struct {
 	rows int
 }
 
+// start is the offset of the chunk's first page.
+func (m *chunkMeta) start() int64 {
+	if at := m.DictionaryOffset; at > 0 && (at < m.DataOffset || m.DataOffset == 0) {
+		return at
+	}
+	return m.DataOffset
+}
+
 // readChunk reads a chunk into leased memory and walks its page headers.
 func (f *File) readChunk(group int, leaf *node, memory *lease) (_ *chunk, err error) {
 	c := &chunk{leaf: leaf, meta: &f.footer.RowGroups[group].Columns[leaf.index].Meta, rows: f.groups[group].Rows}
@@ -40,10 +48,7 @@ func (f *File) readChunk(group int, leaf *node, memory *lease) (_ *chunk, err er
 	if c.codec, err = codecOf(c.meta.Codec); err != nil || c.meta.NumValues == 0 {
 		return c, err
 	}
-	start, length := c.meta.DataOffset, c.meta.CompressedBytes
-	if at := c.meta.DictionaryOffset; at > 0 && (at < start || start == 0) {
-		start = at
-	}
+	start, length := c.meta.start(), c.meta.CompressedBytes
 	// Before 1.2.9, parquet-mr left the dictionary page's header out of the length.
 	if by := f.footer.CreatedBy; by == "parquet-mr" || strings.HasPrefix(by, "parquet-mr version 1.2.") {
 		length = min(length+100, f.size-start)

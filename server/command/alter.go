@@ -11,6 +11,7 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/privacy/policy"
 	"dredge/server/dialect"
 )
 
@@ -41,6 +42,9 @@ func (r *runner) bindAlter(statement *dialect.AlterTable) (dml.Statement, error)
 	}
 	after, err := s.With(definition)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := policy.Of(after); err != nil {
 		return nil, err
 	}
 	t, err := r.translator()
@@ -74,7 +78,10 @@ func (a *altering) apply(change any) error {
 		return a.remove(c.Path, "")
 	case dialect.RenameColumn:
 		a.named("RENAME COLUMN")
-		return a.remove(c.Path, c.To)
+		if err := a.remove(c.Path, c.To); err != nil {
+			return err
+		}
+		return a.followRename(strings.Join(c.Path, "."), strings.Join(append(slices.Clone(c.Path[:len(c.Path)-1]), c.To), "."))
 	case dialect.AlterColumn:
 		a.named("CHANGE COLUMN")
 		return a.edit(c.Path, func(fields []schema.Field, at int) ([]schema.Field, error) { return fields, a.alter(&fields[at], c) })
@@ -90,6 +97,13 @@ func (a *altering) apply(change any) error {
 		}
 		delete(a.metadata.Configuration, key)
 		return nil
+	case dialect.SetTags:
+		a.named("SET TBLPROPERTIES")
+		properties := map[string]string{}
+		for name, value := range c {
+			properties[delta.TagPrefix+name] = value
+		}
+		return a.set(properties)
 	default:
 		a.named("SET TBLPROPERTIES")
 		return a.set(change.(dialect.SetProperties))
@@ -163,6 +177,20 @@ func (a *altering) remove(parts []string, newName string) error {
 	})
 }
 
+// followRename keeps the columns that belong to a renamed one, or to a field of it, belonging to that.
+func (a *altering) followRename(from, to string) (err error) {
+	for _, path := range a.columns.Paths() {
+		owner := delta.TagsOf(path.Last())[policy.TagBelongsTo] + "."
+		if err == nil && len(owner) > len(from) && strings.EqualFold(owner[:len(from)+1], from+".") {
+			tags := dialect.SetTags{policy.TagBelongsTo: to + owner[len(from):len(owner)-1]}
+			err = a.edit(schema.StructOf(path...).Names(), func(fields []schema.Field, at int) ([]schema.Field, error) {
+				return fields, a.alter(&fields[at], dialect.AlterColumn{Tags: tags})
+			})
+		}
+	}
+	return err
+}
+
 // checkUnused refuses to change a column that something else in the table depends on.
 func (a *altering) checkUnused(parts []string) error {
 	name := parts[len(parts)-1]
@@ -189,6 +217,12 @@ func (a *altering) alter(f *schema.Field, c dialect.AlterColumn) error {
 	case c.Nullable != nil:
 		if f.Nullable, a.tightens = *c.Nullable, a.tightens || !*c.Nullable; !f.Nullable && len(c.Path) > 1 {
 			return fault.Unsupported.New("a struct's field cannot be made NOT NULL; add a CHECK constraint")
+		}
+	case c.Tags != nil:
+		for name, value := range c.Tags {
+			if metadata[delta.TagPrefix+name] = value; value == "" {
+				delete(metadata, delta.TagPrefix+name)
+			}
 		}
 	case c.Comment != nil:
 		metadata[delta.MetaComment] = *c.Comment

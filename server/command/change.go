@@ -20,7 +20,11 @@ import (
 func (r *runner) statementOf(statement dialect.Statement) (dml.Statement, error) {
 	switch s := statement.(type) {
 	case *dialect.Change:
-		return r.bindChange(s)
+		t, err := r.translator()
+		if err != nil {
+			return nil, err
+		}
+		return r.bindChange(t, s)
 	case *dialect.Merge:
 		return r.bindMerge(s)
 	case *dialect.Insert:
@@ -121,7 +125,7 @@ func valuesOf(set []dialect.Assignment) []dialect.Text {
 	return texts
 }
 
-func (r *runner) bindChange(c *dialect.Change) (dml.Statement, error) {
+func (r *runner) bindChange(t *translate.Translator, c *dialect.Change) (*dml.Change, error) {
 	from, exprs, err := r.bindIn(c.With, c.From, r.options(), append([]dialect.Text{c.Where}, valuesOf(c.Set)...)...)
 	if err != nil {
 		return nil, err
@@ -135,10 +139,6 @@ func (r *runner) bindChange(c *dialect.Change) (dml.Statement, error) {
 		privilege = sql.PrivilegeType_Update
 	}
 	s, err := r.target(leaf, privilege)
-	if err != nil {
-		return nil, err
-	}
-	t, err := r.translator()
 	if err != nil {
 		return nil, err
 	}

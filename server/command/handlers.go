@@ -3,7 +3,6 @@ package command
 import (
 	"dredge/lakefmt/schema"
 	"dredge/server/dialect"
-	"dredge/server/tables"
 )
 
 // An effect says how a statement stands to the session's transaction.
@@ -23,20 +22,25 @@ type handler struct {
 }
 
 var (
-	historyColumns = tables.Columns(`version long, timestamp timestamp, userId, userName, operation, operationParameters map, job, notebook,
+	historyColumns = schema.Columns(`version long, timestamp timestamp, userId, userName, operation, operationParameters map, job, notebook,
 		clusterId, readVersion long, isolationLevel, isBlindAppend boolean, operationMetrics map, userMetadata, engineInfo`)
-	detailColumns = tables.Columns(`format, id, name, description, location, createdAt timestamp, lastModified timestamp, partitionColumns list,
+	detailColumns = schema.Columns(`format, id, name, description, location, createdAt timestamp, lastModified timestamp, partitionColumns list,
 		clusteringColumns list, numFiles long, sizeInBytes long, properties map, minReaderVersion integer, minWriterVersion integer, tableFeatures list`)
-	explainColumns = tables.Columns(`table, files_in_table long, files_read long, files_to_rewrite long, files_to_drop long, bytes_to_touch long,
+	explainColumns = schema.Columns(`table, files_in_table long, files_read long, files_to_rewrite long, files_to_drop long, bytes_to_touch long,
 		rows_to_delete long, rows_to_update long, rows_to_insert long, rows_to_copy long`)
-	restoreColumns = tables.Columns(`table_size_after_restore long, num_of_files_after_restore long, num_removed_files long, num_restored_files long,
+	restoreColumns = schema.Columns(`table_size_after_restore long, num_of_files_after_restore long, num_removed_files long, num_restored_files long,
 		removed_files_size long, restored_files_size long`)
-	cloneColumns = tables.Columns(`source_table_size long, source_num_of_files long, num_removed_files long, num_copied_files long,
+	cloneColumns = schema.Columns(`source_table_size long, source_num_of_files long, num_removed_files long, num_copied_files long,
 		removed_files_size long, copied_files_size long`)
-	convertColumns  = tables.Columns("path, version long, num_files long, status")
-	vacuumColumns   = tables.Columns("action, path, bytes long, detail")
-	optimizeColumns = tables.Columns("path, metrics map")
-	pairColumns     = tables.Columns("key, value")
+	convertColumns    = schema.Columns("path, version long, num_files long, status")
+	vacuumColumns     = schema.Columns("action, path, bytes long, detail")
+	optimizeColumns   = schema.Columns("path, metrics map")
+	erasureColumns    = schema.Columns("request_id, status, step, path, row_count long, bytes long, detail")
+	receiptColumns    = schema.Columns("receipt")
+	findingColumns    = schema.Columns("table_name, place, path, row_count long, detail")
+	exportColumns     = schema.Columns("table_name, row_json")
+	suggestionColumns = schema.Columns("table_name, column_name, tag, value, evidence, statement")
+	pairColumns       = schema.Columns("key, value")
 )
 
 func with[S any](run func(*runner, S) error, statement S) func(*runner) error {
@@ -82,6 +86,23 @@ func handlerOf(statement dialect.Statement) handler {
 		return handler{commits, with((*runner).optimize, s), optimizeColumns}
 	case *dialect.Restore:
 		return handler{commits, with((*runner).restore, s), restoreColumns}
+	case *dialect.Erase:
+		if s.DryRun {
+			return handler{reads, with((*runner).erase, s), erasureColumns}
+		}
+		return handler{commits, with((*runner).erase, s), erasureColumns}
+	case *dialect.FinishErasures:
+		return handler{commits, with((*runner).finishErasures, s), erasureColumns}
+	case *dialect.VerifyErasure:
+		return handler{reads, with((*runner).verifyErasure, s), erasureColumns}
+	case *dialect.ShowReceipt:
+		return handler{reads, with((*runner).showReceipt, s), receiptColumns}
+	case *dialect.FindSubject:
+		return handler{reads, with((*runner).findSubject, s), findingColumns}
+	case *dialect.ExportSubject:
+		return handler{reads, with((*runner).exportSubject, s), exportColumns}
+	case *dialect.SuggestTags:
+		return handler{reads, with((*runner).suggestTags, s), suggestionColumns}
 	case *dialect.DescribeHistory:
 		return handler{reads, with((*runner).describeHistory, s), historyColumns}
 	case *dialect.DescribeDetail:

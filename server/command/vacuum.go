@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,26 @@ const (
 	maxRetainHours = 100 * 366 * 24
 )
 
+func (r *runner) retentionUnchecked() bool {
+	return strings.EqualFold(r.Spark[strings.ToLower(vacuum.UncheckedSetting)], "false")
+}
+
+// retention evaluates a RETAIN clause. It is nil if there is none.
+func (r *runner) retention(retainHours dialect.Text) (*time.Duration, error) {
+	if retainHours == "" {
+		return nil, nil
+	}
+	text, err := r.constant(retainHours)
+	if err != nil {
+		return nil, err
+	}
+	hours, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(hours >= 0) {
+		return nil, fault.Invalid.New("RETAIN must be a number of hours, 0 or more")
+	}
+	return new(time.Duration(min(hours, maxRetainHours) * float64(time.Hour))), nil
+}
+
 func (r *runner) vacuum(v *dialect.Vacuum) error {
 	s, err := r.open(v.Table, sql.PrivilegeType_Delete)
 	if err != nil {
@@ -31,23 +52,15 @@ func (r *runner) vacuum(v *dialect.Vacuum) error {
 	}
 	var unreadable []string
 	options := vacuum.Options{
-		Unchecked: strings.EqualFold(r.Spark[strings.ToLower(vacuum.UncheckedSetting)], "false"),
+		Unchecked: r.retentionUnchecked(),
 		KeepLog:   v.KeepLog, DryRun: v.DryRun, User: r.txn.User, Archive: r.Lake.Archive,
 		Borrowed: func(ctx context.Context) (borrowed map[string]string, err error) {
 			borrowed, unreadable, err = r.Lake.Borrowed(ctx, s.Table)
 			return borrowed, err
 		},
 	}
-	if v.RetainHours != "" {
-		text, err := r.constant(v.RetainHours)
-		if err != nil {
-			return err
-		}
-		hours, err := strconv.ParseFloat(text, 64)
-		if err != nil || !(hours >= 0) {
-			return fault.Invalid.New("RETAIN must be a number of hours, 0 or more")
-		}
-		options.Retention = new(time.Duration(min(hours, maxRetainHours) * float64(time.Hour)))
+	if options.Retention, err = r.retention(v.RetainHours); err != nil {
+		return err
 	}
 	report, err := vacuum.Run(r.ctx, s.Table, options)
 	if err != nil {
@@ -80,7 +93,8 @@ func (r *runner) report(dir string, report *vacuum.Report, dryRun bool) {
 			r.emit("remains", dir, nil, fmt.Sprintf(detail, args...))
 		}
 	}
-	remains(report.Remains != "", "%s", report.Remains)
+	wait, waits := report.Waits(math.MaxInt64)
+	remains(waits, "the log before version %d still describes rows that are gone: %s", wait.Cut, wait.Reason)
 	remains(report.Young > 0, "%d removed files are still within the retention period", report.Young)
 	remains(report.HiddenRows > 0, "%d rows are only hidden by deletion vectors; REORG TABLE ... APPLY (PURGE), then VACUUM, removes them", report.HiddenRows)
 	remains(report.Iceberg, "the Iceberg files in metadata/ hold statistics too, and are not Dredge's to change")

@@ -185,10 +185,14 @@ func (p *parser) parameterName(t token) string { return "v" + strconv.Itoa(p.num
 
 // until reads balanced text up to one of some phrases, a closing parenthesis or the end.
 func (p *parser) until(what string, stops ...string) Text {
+	return p.untilSeen(what, func() bool { return slices.ContainsFunc(stops, p.sees) })
+}
+
+func (p *parser) untilSeen(what string, stops func() bool) Text {
 	first, depth, cases := p.at, 0, 0
 	for !p.done() {
 		t, isField := p.peek(), p.at > first && p.tokens[p.at-1].is(".")
-		if depth == 0 && (t.is(")") || cases == 0 && !isField && slices.ContainsFunc(stops, p.sees)) {
+		if depth == 0 && (t.is(")") || cases == 0 && !isField && stops()) {
 			break
 		}
 		switch {

@@ -125,7 +125,7 @@ func (p *parser) command() Statement {
 		k.Connection = p.until("a connection's id")
 		return k
 	}
-	return nil
+	return p.privacyCommand()
 }
 
 func (p *parser) where(stops ...string) Text {
@@ -149,9 +149,8 @@ func (p *parser) vacuum() Statement {
 	v := &Vacuum{Table: p.table()}
 	for !p.done() {
 		switch {
-		case v.RetainHours == "" && p.accept("RETAIN"):
-			v.RetainHours = p.operand()
-			p.expect("HOURS", "HOUR")
+		case v.RetainHours == "" && p.sees("RETAIN"):
+			v.RetainHours = p.retainHours()
 		case p.accept("KEEP LOG"):
 			v.KeepLog = true
 		case p.accept("DRY RUN"):
@@ -200,6 +199,8 @@ func (p *parser) describe() Statement {
 var procedures = map[string]string{
 	"convert": "CONVERT TO DELTA", "describe_history": "DESCRIBE HISTORY", "describe_detail": "DESCRIBE DETAIL", "vacuum": "VACUUM",
 	"optimize": "OPTIMIZE", "reorg": "REORG TABLE", "restore": "RESTORE TABLE", "copy_into": "COPY INTO", "run": "",
+	"erase": "ERASE", "find_subject": "FIND SUBJECT", "export_subject": "EXPORT SUBJECT", "finish_erasures": "FINISH ERASURES", "suggest_tags": "SUGGEST TAGS",
+	"verify_erasure": verifyErasure, "show_receipt": showReceipt,
 }
 
 // call expands CALL dredge.name('table', 'rest', ?, ...). The parameters go to those in the strings.
@@ -209,13 +210,21 @@ func (p *parser) call() Statement {
 		p.fail("the name of one of Dredge's procedures")
 	}
 	p.take()
-	enclosed(p, func() any {
-		if p.peek().kind == parameter {
-			return p.take()
+	takesID := head == verifyErasure || head == showReceipt
+	argument := func() any {
+		switch t := p.peek(); {
+		case takesID:
+			head += " " + p.take().source
+		case t.kind == parameter:
+			p.take()
+		default:
+			head += " " + p.string()
 		}
-		head += " " + p.string()
 		return nil
-	})
+	}
+	if !p.accept("( )") && !p.done() {
+		enclosed(p, argument)
+	}
 	inner, err := Parse(head)
 	switch {
 	case err != nil:

@@ -277,6 +277,8 @@ func (p *parser) alteration() []any {
 		return []any{RenameColumn{path, p.name()}}
 	case p.accept("ALTER COLUMN", "ALTER", "CHANGE COLUMN"):
 		return []any{p.alterColumn()}
+	case p.sees("SET TAGS"), p.sees("UNSET TAGS"):
+		return []any{p.tags()}
 	case p.accept("SET TBLPROPERTIES"):
 		return []any{SetProperties(p.pairs())}
 	case p.accept("UNSET TBLPROPERTIES"):
@@ -289,7 +291,7 @@ func (p *parser) alteration() []any {
 	case p.sees("RENAME"):
 		p.unsupported("a table's folder is its name; to rename it, DEEP CLONE it and drop the original")
 	}
-	p.fail("ADD, DROP, RENAME COLUMN, ALTER COLUMN, SET TBLPROPERTIES or UNSET TBLPROPERTIES")
+	p.fail("ADD, DROP, RENAME COLUMN, ALTER COLUMN, or SET or UNSET of TBLPROPERTIES or TAGS")
 	return nil
 }
 
@@ -298,6 +300,8 @@ func (p *parser) alterColumn() AlterColumn {
 	switch drops := p.sees("DROP"); {
 	case p.accept("SET NOT NULL", "DROP NOT NULL"):
 		a.Nullable = &drops
+	case p.sees("SET TAGS"), p.sees("UNSET TAGS"):
+		a.Tags = p.tags()
 	case p.accept("SET DEFAULT"):
 		a.Default = new(p.operand())
 	case p.accept("DROP DEFAULT"):
@@ -305,7 +309,7 @@ func (p *parser) alterColumn() AlterColumn {
 	case p.accept("COMMENT"):
 		a.Comment = new(p.string())
 	default:
-		p.expect("TYPE", "SET NOT NULL", "DROP NOT NULL", "SET DEFAULT", "DROP DEFAULT", "COMMENT")
+		p.expect("TYPE", "SET NOT NULL", "DROP NOT NULL", "SET DEFAULT", "DROP DEFAULT", "COMMENT", "SET TAGS", "UNSET TAGS")
 		a.Type = new(p.dataType(0).Type)
 	}
 	return a

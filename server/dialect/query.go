@@ -131,6 +131,9 @@ func (r *rewriter) replace() (string, bool) {
 	if t.isName() && r.peekAt(1).is(".") && !before.is("@") && !before.is(".") {
 		return r.dotted(before)
 	}
+	if r.at == 1 && (before.is("GRANT") || before.is("REVOKE")) && (r.accept("ERASE ON * . *") || r.accept("EXPORT ON * . *")) {
+		return "EXECUTE ON PROCEDURE dredge." + strings.ToLower(t.source), true
+	}
 	if r.accept("table_changes (") {
 		return r.tableChanges(), true
 	}

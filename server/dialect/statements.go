@@ -166,6 +166,7 @@ type (
 		Path             []string
 		Nullable         *bool
 		Default, Comment *string
+		Tags             SetTags
 		Type             *schema.Type
 	}
 	// DropConstraint drops a CHECK constraint.
@@ -175,6 +176,8 @@ type (
 	}
 	// SetProperties sets table properties, and unsets those that are empty.
 	SetProperties map[string]string
+	// SetTags does the same with tags.
+	SetTags map[string]string
 )
 
 // DropTable is DROP TABLE.

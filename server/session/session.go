@@ -26,6 +26,9 @@ type Resources struct {
 	// Memory is one statement's budget in bytes, and SpillDir where it goes past that.
 	Memory   int64
 	SpillDir string
+	// ErasureKeys returns the secret of the state folder, and LockErasures takes its lock.
+	ErasureKeys  func() ([]byte, error)
+	LockErasures func(context.Context) (unlock func(), _ error)
 }
 
 // A Session is for one statement at a time, except for Warn and Progress.

@@ -159,7 +159,10 @@ func (t *Table) open(ctx *sql.Context, asOf any) error {
 	case l.Name.Database == ParquetPaths && l.Exists:
 		return fault.Invalid.New("%s is a Delta table, whose folder also holds deleted rows; name it delta.`%s`", l.Dir, t.name)
 	case l.Name.Database == ParquetPaths:
-		s, err = admin.Survey(ctx, l.Table, nil)
+		// A table's folder also holds the rows that were deleted from it.
+		if err = session.Of(ctx).Lake.CheckOutsideTables(ctx, l.Dir); err == nil {
+			s, err = admin.Survey(ctx, l.Table, nil)
+		}
 	case !l.Exists:
 		return l.ErrMissing()
 	default:

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -18,33 +19,17 @@ import (
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/privacy/ledger"
 	"dredge/server/session"
 )
 
-// A systemView has rows for each table in the lake. A table that cannot be
-// read comes with its error instead of a snapshot.
+// A systemView is a table of the system database.
 type systemView struct {
 	columns schema.Type
-	rows    func(ctx context.Context, lake *catalog.Lake, s *delta.Snapshot, unreadable error) ([][]any, error)
+	produce producer
 }
 
-// Columns spells a result's columns as "name kind, name kind". A bare name is a string.
-func Columns(spelled string) schema.Type {
-	t := schema.StructOf()
-	for item := range strings.SplitSeq(spelled, ",") {
-		name, kind, _ := strings.Cut(strings.TrimSpace(item), " ")
-		text := schema.Of(schema.String)
-		typed, known := map[string]schema.Type{"": text, "map": schema.MapOf(text, text, true), "list": schema.ArrayOf(text, true)}[kind]
-		if !known {
-			var err error
-			if typed, err = schema.ParsePrimitive(kind); err != nil {
-				panic(err)
-			}
-		}
-		t.Fields = append(t.Fields, schema.Optional(name, typed))
-	}
-	return t
-}
+type producer func(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error
 
 // metricNames lists, for each metric column of dredge.history, what Spark and delta-rs call it.
 var metricNames = [][]string{
@@ -60,19 +45,20 @@ var metricNames = [][]string{
 
 var systemViews = map[string]systemView{
 	"history": {
-		Columns(`database_name, table_name, version long, timestamp timestamp, user_name, operation, operation_parameters, operation_metrics, engine_info,
+		schema.Columns(`database_name, table_name, version long, timestamp timestamp, user_name, operation, operation_parameters, operation_metrics, engine_info,
 			rows_deleted long, rows_updated long, rows_inserted long, rows_copied long, files_added long, files_removed long, files_vacuumed long, execution_time_ms long`),
-		historyRows,
+		perTable(historyRows),
 	},
 	"tables": {
-		Columns("database_name, table_name, version long, num_files long, size_bytes long, hidden_rows long, problem"),
-		func(_ context.Context, _ *catalog.Lake, s *delta.Snapshot, unreadable error) ([][]any, error) {
+		schema.Columns("database_name, table_name, version long, num_files long, size_bytes long, hidden_rows long, problem"),
+		perTable(func(_ context.Context, _ *catalog.Lake, s *delta.Snapshot, unreadable error) ([][]any, error) {
 			if unreadable != nil {
 				return [][]any{{nil, nil, nil, nil, unreadable.Error()}}, nil
 			}
 			return [][]any{{s.Version, int64(len(s.Files)), delta.Bytes(s.Files), s.HiddenRows(), nil}}, nil
-		},
+		}),
 	},
+	"tags": tagsView, "erasures": erasuresView, "erasure_steps": stored(ledger.Steps),
 }
 
 func historyRows(ctx context.Context, lake *catalog.Lake, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
@@ -118,24 +104,40 @@ func (t *Table) openSystem(ctx *sql.Context) error {
 	return nil
 }
 
-func (v systemView) produce(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error {
-	all, err := lake.All(ctx)
-	if err != nil {
-		return err
-	}
-	for _, table := range all {
-		s, unreadable := table.Latest(ctx)
-		if errors.Is(unreadable, fault.NoTable) {
-			continue
-		}
-		rows, err := v.rows(ctx, lake, s, unreadable)
-		database, name := catalog.NameOf(table)
-		for i := 0; i < len(rows) && err == nil; i++ {
-			err = emit(append([]any{database, name}, rows[i]...))
-		}
+// stored shows a system table as it is.
+func stored(table catalog.SystemTable) systemView {
+	return systemView{table.Columns, func(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error {
+		s, err := table.Latest(ctx, lake)
 		if err != nil {
 			return err
 		}
+		rows, err := table.Read(ctx, s, len(table.Columns.Fields), "")
+		return cmp.Or(err, exec.Produce(rows)(ctx, emit))
+	}}
+}
+
+// perTable gives rows for each table in the lake, after its name. A table that
+// cannot be read comes with its error instead of a snapshot.
+func perTable(rowsOf func(ctx context.Context, lake *catalog.Lake, s *delta.Snapshot, unreadable error) ([][]any, error)) producer {
+	return func(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error {
+		all, err := lake.All(ctx)
+		if err != nil {
+			return err
+		}
+		for _, table := range all {
+			s, unreadable := table.Latest(ctx)
+			if errors.Is(unreadable, fault.NoTable) {
+				continue
+			}
+			rows, err := rowsOf(ctx, lake, s, unreadable)
+			database, name := catalog.NameOf(table)
+			for i := 0; i < len(rows) && err == nil; i++ {
+				err = emit(append([]any{database, name}, rows[i]...))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	return nil
 }

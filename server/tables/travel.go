@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,13 +58,13 @@ func parseTime(ctx *sql.Context, text string) (time.Time, error) {
 	return time.UnixMicro(micros.(int64)), nil
 }
 
-// At returns a version of a table, once it is sure that all its files are still there.
+// At returns a version of a table, under today's tags, once it is sure that all its files are still there.
 func At(ctx *sql.Context, latest *delta.Snapshot, version int64) (*delta.Snapshot, error) {
 	s, err := latest.Table.At(ctx, version)
 	if err != nil {
 		return nil, err
 	}
-	return s, s.CheckStored(ctx, s.FilesNotIn(latest))
+	return s.TaggedAs(latest), cmp.Or(latest.CheckFence(version), s.CheckStored(ctx, s.FilesNotIn(latest)))
 }
 
 func (t *Table) travel(ctx *sql.Context, latest *delta.Snapshot, asOf any) error {

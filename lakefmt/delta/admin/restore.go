@@ -22,7 +22,11 @@ func Restore(ctx context.Context, t *delta.Table, user string, version int64) (m
 		if err != nil {
 			return err
 		}
-		actions, err := restoring(ctx, now, old)
+		if err := now.CheckFence(version); err != nil {
+			return err
+		}
+		// An erasure goes by the tags, so going back must not lose them.
+		actions, err := restoring(ctx, now, old.TaggedAs(now))
 		if err != nil {
 			return err
 		}

@@ -30,57 +30,61 @@ func (p *plan) chooseCut(ctx context.Context) error {
 			needed = append(needed, max(cut, p.log.Earliest()))
 		}
 	}
+	if p.log.Files[0].Version < p.CutBefore {
+		needed = append(needed, max(p.CutBefore, p.log.Earliest()))
+	}
 	slices.Sort(needed)
 	for _, cut := range slices.Backward(slices.Compact(needed)) {
-		reason, err := p.forbids(ctx, cut)
+		reason, until, err := p.forbids(ctx, cut)
 		if err != nil || reason == "" {
 			p.Cut = cut
 			return err
 		}
-		if p.Remains == "" {
-			p.Remains = fmt.Sprintf("the log before version %d still describes rows that are gone: %s", cut, reason)
+		if !until.IsZero() {
+			reason += " until " + until.UTC().Format(time.DateTime) + " UTC"
 		}
+		p.waits = append(p.waits, Wait{cut, reason, until})
 	}
 	return nil
 }
 
-// forbids returns why the log cannot be cut at a version yet, or "".
-func (p *plan) forbids(ctx context.Context, cut int64) (string, error) {
+// forbids returns why the log cannot be cut at a version yet, if it cannot, and when that ends.
+func (p *plan) forbids(ctx context.Context, cut int64) (reason string, until time.Time, _ error) {
 	s := p.snapshot
 	switch protected := s.Number(delta.PropProtectedBefore, 0); {
 	case p.KeepLog:
-		return "KEEP LOG was given", nil
-	case s.Disabled(delta.PropLogCleanup):
-		return delta.PropLogCleanup + " is false", nil
+		return "KEEP LOG was given", until, nil
+	case s.Disabled(delta.PropLogCleanup) && !p.Erasing:
+		return delta.PropLogCleanup + " is false", until, nil
 	case cut < protected && s.Protocol.Supports(delta.CheckpointProtection):
-		return fmt.Sprintf("its checkpoints before version %d are protected", protected), nil
+		return fmt.Sprintf("its checkpoints before version %d are protected", protected), until, nil
 	}
 	logRetention, err := s.Duration(delta.PropLogRetention, 0)
 	if err != nil {
-		return "", err
+		return "", until, err
 	}
 	// The state before the cut lasted until the commit at the cut, unless that changed nothing.
 	last := cut - 1
 	if cut <= s.Version && cut > p.log.Earliest() {
 		commit, err := s.Table.ReadCommit(ctx, cut)
 		if err != nil {
-			return "", err
+			return "", until, err
 		}
 		if len(commit.Adds)+len(commit.Removes) > 0 || commit.Metadata != nil {
 			last = cut
 		}
 	}
 	if !p.log.HasCommit(last) {
-		return "", nil
+		return "", until, nil
 	}
 	at, err := s.CommitTime(ctx, last)
 	switch {
 	case !p.expired(at):
-		return "it is needed within the retention period, until " + at.Add(p.retention()).UTC().Format(time.DateTime) + " UTC", err
-	case logRetention > 0 && time.Since(at) < logRetention:
-		return delta.PropLogRetention + " keeps it until " + at.Add(logRetention).UTC().Format(time.DateTime) + " UTC", err
+		return "it is needed within the retention period,", at.Add(p.retention()), err
+	case time.Since(at) < logRetention && logRetention > 0 && !p.Erasing:
+		return delta.PropLogRetention + " keeps it", at.Add(logRetention), err
 	}
-	return "", err
+	return "", until, err
 }
 
 // cutLog archives, checkpoints and deletes. started is the snapshot of our VACUUM START.

@@ -14,8 +14,8 @@ import (
 	"dredge/lakefmt/store"
 )
 
-// icebergDir is where UniForm keeps the table's Iceberg metadata.
-const icebergDir = "metadata"
+// IcebergDir is where UniForm keeps the table's Iceberg metadata.
+const IcebergDir = "metadata"
 
 // listFiles walks the table's folder. Files are found by listing, because
 // tombstones age out of checkpoints and failed writes never had any.
@@ -26,7 +26,7 @@ func (p *plan) listFiles(ctx context.Context) (keys []string, err error) {
 			keys = append(keys, path.Join(dir, delta.LogDir)+"/") // another table lives here
 			return nil, nil
 		}
-		if dir == path.Join(t.Dir, icebergDir) && (p.snapshot.Property(delta.PropUniversalFormats) != "" ||
+		if dir == path.Join(t.Dir, IcebergDir) && (p.snapshot.Property(delta.PropUniversalFormats) != "" ||
 			slices.ContainsFunc(entries, func(e store.Entry) bool { return strings.HasSuffix(e.Name, ".metadata.json") })) {
 			p.Iceberg, keys = true, append(keys, dir+"/")
 			return nil, nil
@@ -64,7 +64,7 @@ func (p *plan) chooseFiles(ctx context.Context, listed []string) error {
 		if _, isChecksum := store.Checksummed(name); isChecksum {
 			checksums = append(checksums, key)
 		} else if at, retired := retiredAt[key]; retired && !needed[key] && !p.expired(at) {
-			p.Young++
+			p.Young, p.Waiting = p.Young+1, append(p.Waiting, File{Key: key, Until: at.Add(p.retention())})
 		} else if !needed[key] && name != "" && (retired || !(store.Entry{Name: name}).Hidden()) {
 			candidates = append(candidates, key)
 		}
@@ -105,7 +105,7 @@ func (p *plan) neededFiles() (needed map[string]bool, retiredAt map[string]time.
 }
 
 func (p *plan) chooseAmong(ctx context.Context, candidates []string, retiredAt map[string]time.Time) error {
-	if len(candidates) == 0 {
+	if len(candidates) == 0 || p.KeepFiles {
 		return nil
 	}
 	borrowed, err := p.Borrowed(ctx)
@@ -117,6 +117,8 @@ func (p *plan) chooseAmong(ctx context.Context, candidates []string, retiredAt m
 		_, retired := retiredAt[key]
 		switch f := (File{Key: key, Size: infos[i].Size, For: borrowed[key]}); {
 		case !retired && !p.expired(infos[i].Modified): // a writer may be about to commit it
+			f.Until = infos[i].Modified.Add(p.retention())
+			p.Waiting = append(p.Waiting, f)
 		case f.For != "":
 			p.Kept = append(p.Kept, f)
 		default:

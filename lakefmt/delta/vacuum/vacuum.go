@@ -29,32 +29,64 @@ type Options struct {
 	KeepLog   bool
 	DryRun    bool
 	User      string
+	// Erasing cuts the log whatever the table's log settings say. CutBefore
+	// asks for a cut that no deleted file calls for, and KeepFiles for only cuts.
+	Erasing   bool
+	CutBefore int64
+	KeepFiles bool
 	// Borrowed maps the files of this table that others use to one of those tables.
 	Borrowed func(ctx context.Context) (map[string]string, error)
 	// Archive durably stores history that is about to be cut.
 	Archive func(ctx context.Context, s *delta.Snapshot, events []delta.Event) error
 }
 
-// A File is a file that VACUUM deletes, or keeps for the table named by For.
+// A File is a file that VACUUM deletes, or keeps: for the table named by For, or Until a time.
 type File struct {
-	Key  string
-	Size int64
-	For  string
+	Key   string
+	Size  int64
+	For   string
+	Until time.Time
+}
+
+// A Wait is a cut that is needed and not allowed, Until a time if that is not zero.
+type Wait struct {
+	Cut    int64
+	Reason string
+	Until  time.Time
 }
 
 // A Report says what a VACUUM did, or what its dry run would do.
 type Report struct {
 	Deleted, Kept []File
+	// Waiting are the retired files and orphans that are still within the retention period.
+	Waiting []File
 	// Cut is the oldest version left by a cut, or zero if the log was not cut.
-	Cut int64
-	// Remains explains why the log still describes rows that are gone, if it does.
-	Remains string
-	// Young counts the retired files that are still within the retention period.
+	Cut   int64
+	waits []Wait // latest first
+	// Young counts the retired files among Waiting.
 	Young int
 	// HiddenRows are still in live files, behind deletion vectors.
 	HiddenRows int64
 	// Iceberg is set if the table has UniForm metadata, which VACUUM leaves alone.
 	Iceberg bool
+}
+
+// Waits returns the latest cut, up to a version, that has to wait. The log before it still describes rows that are gone.
+func (r *Report) Waits(upTo int64) (Wait, bool) {
+	if at := slices.IndexFunc(r.waits, func(w Wait) bool { return w.Cut <= upTo }); at >= 0 {
+		return r.waits[at], true
+	}
+	return Wait{}, false
+}
+
+// CheckRetention refuses a retention below a table's own, unless that is unchecked.
+func CheckRetention(s *delta.Snapshot, retention time.Duration, unchecked bool) error {
+	own, err := s.Duration(delta.PropDeletedRetention, delta.DefaultRetention)
+	if err == nil && retention < own && !unchecked {
+		return fault.Invalid.New("a retention of %g hours is below the %g of table %s, and could break readers and writers that are still at work; if there are none, SET %s = false",
+			retention.Hours(), own.Hours(), s.Table.Dir, UncheckedSetting)
+	}
+	return err
 }
 
 // UncheckedSetting is the session setting behind Options.Unchecked.
@@ -115,10 +147,10 @@ func newPlan(ctx context.Context, t *delta.Table, options Options) (p *plan, err
 	if p.own, err = p.snapshot.Duration(delta.PropDeletedRetention, delta.DefaultRetention); err != nil {
 		return nil, err
 	}
-	if p.horizon = now.Add(-p.retention()); p.retention() < p.own && !p.Unchecked {
-		return nil, fault.Invalid.New("a retention of %g hours is below the %g of table %s, and could break readers and writers that are still at work; if there are none, SET %s = false",
-			p.retention().Hours(), p.own.Hours(), t.Dir, UncheckedSetting)
+	if err := CheckRetention(p.snapshot, p.retention(), p.Unchecked); err != nil {
+		return nil, err
 	}
+	p.horizon = now.Add(-p.retention())
 	var listed []string
 	steps := []func(context.Context) error{p.readRetirements, func(ctx context.Context) (err error) {
 		listed, err = p.listFiles(ctx)

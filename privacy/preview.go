@@ -1,0 +1,94 @@
+package privacy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dredge/exec/dml"
+	"dredge/lakefmt/delta/vacuum"
+	"dredge/privacy/inventory"
+	"dredge/privacy/ledger"
+	"dredge/privacy/policy"
+	"dredge/privacy/search"
+)
+
+// preview is DRY RUN: what an erasure would change, what history it would cost, and what it could not remove.
+func (e *erasure) preview(ctx context.Context) (Outcome, error) {
+	found, err := e.fullSearch().Run(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	steps := []ledger.Step{e.resolveStep()}
+	for _, t := range e.covered {
+		if t.Unreadable != nil || t.IsSystem() {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(found.Findings), func(f search.Finding) bool { return f.Table != t })
+		more, err := e.previewTable(ctx, t, own)
+		if err != nil {
+			more = residueSteps([]residue{{path: t.Dir, detail: "the table could not be changed: " + err.Error()}})
+		}
+		steps = append(steps, more...)
+	}
+	var left []residue
+	for _, f := range found.Findings {
+		if t := f.Table; t == nil || t.Action == policy.Report || slices.Contains([]search.Place{search.Unreadable, search.Definition, search.OtherFile}, f.Place) || inUntaggedColumn(f) {
+			left = append(left, residueOf(f, "", never))
+		}
+	}
+	return Outcome{e.ID, "dry run", slices.Concat(steps, e.notCoveredSteps(), residueSteps(left))}, context.Cause(ctx)
+}
+
+func inUntaggedColumn(f search.Finding) bool {
+	return f.Place == search.LiveRows && f.Table.Condition == nil &&
+		!slices.ContainsFunc(f.Table.Identifiers, func(id policy.Identifier) bool {
+			return slices.Contains(strings.Split(f.Detail, ", "), id.Path.String())
+		})
+}
+
+func (e *erasure) previewTable(ctx context.Context, t *inventory.Table, findings []search.Finding) ([]ledger.Step, error) {
+	switch t.Action {
+	case policy.Retain:
+		step, err := e.retained(ctx, t)
+		return []ledger.Step{step}, err
+	case policy.Report:
+		return nil, nil
+	}
+	statement, err := e.removal(t)
+	if err != nil {
+		return nil, err
+	}
+	tally, err := dml.Explain(ctx, e.Env, statement)
+	if err != nil {
+		return nil, err
+	}
+	steps := []ledger.Step{{
+		Name: string(t.Action), Path: t.Dir, Rows: tally.Deleted + tally.Updated, Bytes: tally.BytesTouched,
+		Detail: fmt.Sprintf("in %d of %d files", tally.FilesRewritten+tally.FilesDropped, tally.FilesInTable),
+	}}
+	var cut int64
+	for _, f := range findings {
+		if f.Place == search.Log {
+			cut = max(cut, e.cutFor(f))
+		}
+	}
+	isFenced := t.Condition != nil || slices.ContainsFunc(findings, holdsRows)
+	options := e.vacuumOptions(t, cut, !isFenced)
+	options.DryRun = true
+	report, err := vacuum.Run(ctx, t.Table, options)
+	if err != nil {
+		return nil, err
+	}
+	if wait, waits := report.Waits(t.Snapshot.Version + 1); isFenced {
+		report.Cut = t.Snapshot.Version + 1
+	} else if waits {
+		report.Cut = wait.Cut
+	}
+	if report.Cut > 0 {
+		detail := fmt.Sprintf("time travel and the change feed lose versions %d and earlier, whatever the table's log settings; DESCRIBE HISTORY keeps them", report.Cut-1)
+		steps = append(steps, ledger.Step{Name: stepPurge, Path: t.Dir, Bytes: tally.BytesTouched + vacuum.Bytes(report.Deleted) + vacuum.Bytes(report.Waiting), Detail: detail})
+	}
+	return steps, nil
+}

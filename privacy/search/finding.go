@@ -1,0 +1,52 @@
+// Package search looks through a lake's storage for people. It goes by what
+// storage lists, prunes nothing, and takes a file that it cannot read for one
+// that holds them. An erasure is complete only when it finds nothing.
+package search
+
+import (
+	"dredge/lakefmt/delta"
+	"dredge/privacy/inventory"
+)
+
+// A Place is where in storage a person survives.
+type Place string
+
+// The places within a live data file, then the others.
+const (
+	LiveRows      Place = "live rows"
+	HiddenRows    Place = "rows behind a deletion vector"
+	DroppedColumn Place = "a dropped column"
+	Dictionary    Place = "an unused dictionary entry"
+	Metadata      Place = "a data file's statistics, footer or name"
+
+	FormerFile Place = "a removed or orphaned file"
+	ChangeFile Place = "the change feed"
+	Folder     Place = "a folder's name"
+	Manifest   Place = "a symlink manifest"
+	Log        Place = "the log"
+	Definition Place = "the table's name or definition"
+	OtherFile  Place = "another file in the table's folder"
+	LooseFile  Place = "a file outside any table"
+	Unreadable Place = "unreadable"
+)
+
+// A Finding is a file or a folder that holds someone.
+type Finding struct {
+	// Table is nil outside tables.
+	Table *inventory.Table
+	Key   string
+	Place Place
+	// Live is set for one of the table's live files.
+	Live *delta.Add
+	// Rows counts the rows that hold them, and Detail names the columns or says why the file cannot be read.
+	Rows   int64
+	Detail string
+	// Version is that of a file in the log.
+	Version int64
+}
+
+// A Result is what a search found, and how much it went through.
+type Result struct {
+	Findings     []Finding
+	Files, Bytes int64
+}

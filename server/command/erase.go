@@ -1,0 +1,157 @@
+package command
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"dredge/catalog"
+	"dredge/exec"
+	"dredge/exec/dml"
+	"dredge/internal/fault"
+	"dredge/lakefmt/column"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
+	"dredge/privacy"
+	"dredge/privacy/ledger"
+	"dredge/server/dialect"
+)
+
+// These two privileges are kept as EXECUTE on a procedure of the same name, which is all that GMS can store.
+const (
+	privilegeErase  = "erase"
+	privilegeExport = "export"
+)
+
+// office returns the statement's office, for a user who has one of some privileges. They hold for the whole lake.
+func (r *runner) office(privileges ...string) (*privacy.Office, error) {
+	granted := func(name string) bool {
+		on := sql.PrivilegeCheckSubject{Database: catalog.SystemDatabase, Routine: name, IsProcedure: true}
+		return r.analyzer.Catalog.MySQLDb.UserHasPrivileges(r.ctx, sql.NewPrivilegedOperation(on, sql.PrivilegeType_Execute))
+	}
+	if !slices.ContainsFunc(privileges, granted) {
+		name := strings.ToUpper(privileges[0])
+		return nil, fault.Denied.New("%s command denied to user '%s'; it needs GRANT %[1]s ON *.*", name, r.Client().User)
+	}
+	keys, err := r.ErasureKeys()
+	var binding sync.Mutex
+	return &privacy.Office{
+		Ledger: ledger.Ledger{Lake: r.Lake, Keys: keys}, Env: r.Env(r.ctx), User: r.txn.User, Lock: r.LockErasures,
+		Rules: func(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
+			binding.Lock()
+			defer binding.Unlock()
+			t, err := r.translator()
+			if err != nil {
+				return nil, nil, err
+			}
+			w, err := r.writing(t, s)
+			if err != nil {
+				return nil, nil, err
+			}
+			return w.rules, t.Builds, nil
+		},
+	}, err
+}
+
+func (r *runner) emitOutcome(o privacy.Outcome) {
+	for _, s := range o.Steps {
+		r.emit(o.ID, o.Status, s.Name, column.NullIfZero(s.Path), s.Rows, s.Bytes, column.NullIfZero(s.Detail))
+	}
+}
+
+func (r *runner) erase(e *dialect.Erase) error {
+	office, err := r.office(privilegeErase)
+	if err != nil {
+		return err
+	}
+	order, err := r.orderOf(e)
+	if err != nil {
+		return err
+	}
+	if e.From != nil {
+		order.Who, err = r.rowsOf(e.From)
+	} else {
+		order.Who, err = r.who(e.Who)
+	}
+	if err != nil {
+		return err
+	}
+	outcome, err := office.Erase(r.ctx, order)
+	r.emitOutcome(outcome)
+	return err
+}
+
+func (r *runner) orderOf(e *dialect.Erase) (order privacy.Order, err error) {
+	order = privacy.Order{Regulation: e.Regulation, Unchecked: r.retentionUnchecked(), DryRun: e.DryRun}
+	if e.Request != "" {
+		if order.ID, err = r.constant(e.Request); order.ID == "" {
+			return order, cmp.Or(err, fault.Invalid.New("REQUEST is NULL or empty"))
+		}
+	}
+	if e.Received != "" {
+		text, err := r.constant(e.Received)
+		at, ok := r.Convert(text, schema.Of(schema.String), schema.Of(schema.Timestamp))
+		if !ok || err != nil {
+			return order, cmp.Or(err, fault.Invalid.New("RECEIVED must be a date such as '2024-01-31', or a date and a time"))
+		}
+		order.Received = time.UnixMicro(at.(int64))
+	}
+	order.Retention, err = r.retention(e.RetainHours)
+	return order, err
+}
+
+func (r *runner) finishErasures(f *dialect.FinishErasures) error {
+	office, err := r.office(privilegeErase)
+	if err != nil {
+		return err
+	}
+	order, err := r.orderOf(&dialect.Erase{RetainHours: f.RetainHours})
+	if err != nil {
+		return err
+	}
+	outcomes, err := office.Finish(r.ctx, order, f.OnlyDue)
+	for _, o := range outcomes {
+		r.emitOutcome(o)
+	}
+	return err
+}
+
+func (r *runner) verifyErasure(v *dialect.VerifyErasure) error {
+	office, err := r.office(privilegeErase)
+	if err != nil {
+		return err
+	}
+	id, err := r.constant(v.Request)
+	if err != nil {
+		return err
+	}
+	outcome, err := office.Verify(r.ctx, id)
+	r.emitOutcome(outcome)
+	return err
+}
+
+// showReceipt is for auditors too, who can read the list of erasures and start none.
+func (r *runner) showReceipt(s *dialect.ShowReceipt) error {
+	if r.require(dialect.Name{Database: catalog.SystemDatabase, Table: "erasures"}, sql.PrivilegeType_Select) != nil {
+		if _, err := r.office(privilegeErase); err != nil {
+			return err
+		}
+	}
+	id, err := r.constant(s.Request)
+	if err != nil {
+		return err
+	}
+	request, err := privacy.Request(r.ctx, r.Lake, id)
+	switch {
+	case err != nil:
+		return err
+	case request.Status != ledger.Complete:
+		return fault.Invalid.New("request %s has no receipt, because it is %s: %s", id, request.Status, cmp.Or(request.Detail, "it has not finished"))
+	}
+	r.emit(request.Receipt)
+	return nil
+}

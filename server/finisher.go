@@ -1,0 +1,69 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/mysql"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"dredge/privacy/ledger"
+)
+
+const (
+	// watchInterval is how soon a request is seen to be due. Looking costs a few calls to storage.
+	watchInterval = time.Second
+	// failurePause follows an attempt that left a request just as due as before.
+	failurePause = 5 * time.Minute
+)
+
+// finishErasures takes up interrupted requests, and pending ones when their time comes, until ctx ends.
+func (e *Engine) finishErasures(ctx context.Context) {
+	var open []*ledger.Request
+	var triedAt time.Time
+	for seen, tried := int64(-1), int64(-1); ; {
+		if version, err := ledger.Version(ctx, e.Lake()); err == nil && version != seen {
+			if open, err = ledger.All(ctx, e.Lake()); err == nil {
+				seen, open = version, slices.DeleteFunc(open, func(r *ledger.Request) bool { return r.Status == ledger.Complete })
+			}
+		}
+		isDue := slices.ContainsFunc(open, func(r *ledger.Request) bool { return r.NextAttempt.Before(time.Now()) })
+		// The first time, there may be the subjects of a complete request to sweep up.
+		if isDue && (seen != tried || time.Since(triedAt) > failurePause) || triedAt.IsZero() && seen >= 0 {
+			e.finishDue(ctx)
+			tried, triedAt = seen, time.Now()
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(watchInterval):
+		}
+	}
+}
+
+func (e *Engine) finishDue(ctx context.Context) {
+	local := e.localAs(sql.Client{User: rootUser, Address: "localhost"})
+	defer local.Close()
+	err := local.Run(ctx, "FINISH ERASURES DUE", new(statusLog))
+	if wire := new(mysql.SQLError); errors.As(err, &wire) && ctx.Err() == nil {
+		slog.Warn("erasures could not be finished; FINISH ERASURES says why", "code", wire.Num)
+	}
+}
+
+// A statusLog logs where each request stands. The rest of a row may name a person's files.
+type statusLog struct{ last string }
+
+func (*statusLog) Columns([]string) error { return nil }
+func (*statusLog) Affected(uint64) error  { return nil }
+
+func (l *statusLog) Row(values []sqltypes.Value) error {
+	if id := values[0].ToString(); id != l.last {
+		slog.Info("erasure taken up", "request", id, "status", values[1].ToString())
+		l.last = id
+	}
+	return nil
+}
