@@ -23,6 +23,9 @@ const (
 
 // finishErasures takes up interrupted requests, and pending ones when their time comes, until ctx ends.
 func (e *Engine) finishErasures(ctx context.Context) {
+	if version, err := ledger.Version(ctx, e.Lake()); err == nil && version >= 0 {
+		e.finishDue(ctx) // even with none due, a crash may have left the subjects of a complete request
+	}
 	var open []*ledger.Request
 	var triedAt time.Time
 	for seen, tried := int64(-1), int64(-1); ; {
@@ -32,8 +35,7 @@ func (e *Engine) finishErasures(ctx context.Context) {
 			}
 		}
 		isDue := slices.ContainsFunc(open, func(r *ledger.Request) bool { return r.NextAttempt.Before(time.Now()) })
-		// The first time, there may be the subjects of a complete request to sweep up.
-		if isDue && (seen != tried || time.Since(triedAt) > failurePause) || triedAt.IsZero() && seen >= 0 {
+		if isDue && (seen != tried || time.Since(triedAt) > failurePause) {
 			e.finishDue(ctx)
 			tried, triedAt = seen, time.Now()
 		}

@@ -16,6 +16,8 @@ const (
 	AsOfFunction = "dredge_as_of"
 	// FieldFunction takes a struct and the name of a field.
 	FieldFunction = "dredge_field"
+	// DecimalFunction takes a value, a precision and a scale.
+	DecimalFunction = "dredge_decimal"
 )
 
 // Query parses a statement that is MySQL's but for time travel, table_changes,
@@ -32,6 +34,7 @@ func Query(ctx context.Context, sql string, options ast.ParserOptions) (_ ast.St
 		if err != nil && err != ast.ErrEmpty { //nolint:errorlint // GMS compares it too
 			err = fault.Syntax.New("You have an error in your SQL syntax: %s", err.Error())
 		}
+		mend(statement)
 		if view, ok := statement.(*ast.DDL); ok && view.ViewSpec != nil {
 			view.SubStatementPositionEnd = len(sql) // GMS cuts the definition out of the text as written
 		}

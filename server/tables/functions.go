@@ -20,8 +20,9 @@ import (
 const ListFunction = "dredge_list"
 
 var functions = map[string]sql.CreateFuncNArgs{
-	dialect.AsOfFunction:  newAsOf,
-	dialect.FieldFunction: newField,
+	dialect.AsOfFunction:    newAsOf,
+	dialect.FieldFunction:   newField,
+	dialect.DecimalFunction: newDecimal,
 	ListFunction: func(_ *sql.Context, args ...sql.Expression) (sql.Expression, error) {
 		return &Function{Name: ListFunction, Args: args, Returns: types.Boolean, Run: func(*sql.Context, []any) (any, error) {
 			return nil, fault.Invalid.New("%s has no value", ListFunction)

@@ -7,6 +7,7 @@ CREATE TABLE newsletter (contact STRUCT<address: STRING, weekly: BOOLEAN>);
 INSERT INTO newsletter VALUES (named_struct('address', 'ann.old@example.com', 'weekly', true)), (named_struct('address', '', 'weekly', true)), (NULL);
 ALTER TABLE newsletter ALTER COLUMN contact.address SET TAGS ('identifier' = 'email');
 CREATE TABLE chat (sender INT, sender_ip STRING, receiver INT, device STRUCT<ip: STRING, os: STRING>, body STRING, words INT);
+
 INSERT INTO chat VALUES
   (1, '192.0.2.111', 2, named_struct('ip', '192.0.2.2', 'os', 'a'), 'from her', 2),
   (2, '192.0.2.2', 1, named_struct('ip', '192.0.2.111', 'os', 'b'), 'to her', 2),

@@ -1,6 +1,7 @@
 -- ERASE FROM takes a condition on one table, and needs no tags.
 SET spark.databricks.delta.retentionDurationCheck.enabled = false;
 CREATE TABLE calls (request INT, received DATE, caller STRUCT<name: STRING, country: STRING>);
+
 INSERT INTO calls VALUES
   (1, '2020-01-01', named_struct('name', 'Fromm', 'country', 'Peru')), (2, NULL, named_struct('name', 'Nullmann', 'country', 'Peru')),
   (3, '2024-01-01', named_struct('name', 'Stays', 'country', 'Peru')), (4, '2020-01-01', named_struct('name', 'Earlier', 'country', 'Peru'));

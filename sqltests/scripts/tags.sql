@@ -1,5 +1,6 @@
 -- Tags: setting, checking, following a table through its changes, and suggesting.
 CREATE DATABASE crm;
+
 CREATE TABLE crm.people (id BIGINT NOT NULL, customer_no STRING, mail STRING, home STRUCT<phone: STRING, floor: INT>, score DOUBLE)
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 

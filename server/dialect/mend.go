@@ -1,0 +1,95 @@
+package dialect
+
+import (
+	"cmp"
+	"reflect"
+	"strconv"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// A mender replaces the expressions to which GMS would give a wrong answer.
+type mender struct {
+	// spellings numbers the texts that are the same but for letter case.
+	spellings   map[string]map[string]int
+	inAggregate bool
+}
+
+func mend(statement ast.Statement) {
+	mender{spellings: map[string]map[string]int{}}.walk(reflect.ValueOf(statement))
+}
+
+// walk reflects, since Vitess can visit a statement's expressions and not replace them.
+func (m mender) walk(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		if e, isExpr := v.Interface().(ast.Expr); isExpr && v.Type() == reflect.TypeFor[ast.Expr]() && v.CanSet() {
+			v.Set(reflect.ValueOf(m.mended(e)))
+		} else {
+			m.walk(v.Elem())
+		}
+	case reflect.Slice:
+		for i := 0; i < v.Len() && v.Type().Elem().Kind() != reflect.Uint8; i++ {
+			m.walk(v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Field(i).CanInterface() {
+				m.walk(v.Field(i))
+			}
+		}
+	default:
+	}
+}
+
+func (m mender) mended(e ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.SQLVal:
+		return m.distinguished(e)
+	case *ast.FuncExpr:
+		m.inAggregate = m.inAggregate || e.IsAggregate() || e.Over != nil
+	case *ast.GroupConcatExpr:
+		m.inAggregate = true
+	case *ast.UnaryExpr: // a character set's name must come straight before its text
+		m.inAggregate = m.inAggregate && !strings.HasPrefix(e.Operator, "_")
+	case *ast.ConvertExpr:
+		if t := e.Type; strings.EqualFold(t.Type, "decimal") {
+			return call(DecimalFunction, m.mended(e.Expr), cmp.Or(t.Length, integer(10)), cmp.Or(t.Scale, integer(0)))
+		}
+	}
+	m.walk(reflect.ValueOf(e))
+	return e
+}
+
+// distinguished keeps SUM(c = 'a') and SUM(c = 'A') apart, which GMS tells by their text in lower case.
+func (m mender) distinguished(v *ast.SQLVal) ast.Expr {
+	if !m.inAggregate || v.Type != ast.StrVal && v.Type != ast.ValArg {
+		return v
+	}
+	spelling, folded := string(v.Val), "?" // any two parameters may turn out so
+	if v.Type == ast.StrVal {
+		folded = "'" + strings.ToLower(spelling)
+	}
+	if m.spellings[folded] == nil {
+		m.spellings[folded] = map[string]int{}
+	}
+	known := m.spellings[folded]
+	if _, ok := known[spelling]; !ok {
+		known[spelling] = len(known)
+	}
+	if known[spelling] == 0 {
+		return v
+	}
+	return call("if", integer(known[spelling]), v, new(ast.NullVal))
+}
+
+func integer(n int) *ast.SQLVal { return ast.NewIntVal([]byte(strconv.Itoa(n))) }
+
+func call(name string, args ...ast.Expr) ast.Expr {
+	f := &ast.FuncExpr{Name: ast.NewColIdent(name)}
+	for _, arg := range args {
+		f.Exprs = append(f.Exprs, &ast.AliasedExpr{Expr: arg})
+	}
+	return f
+}
