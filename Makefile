@@ -7,13 +7,17 @@ export DREDGE_PEERS = $(PEERS)
 PYTHON = $(PEERS)/venv/bin/python
 GOLANGCI = $(PEERS)/bin/golangci-lint
 
-.PHONY: demo test build install lint interop bench
+.PHONY: demo test race build install lint interop bench
 
 demo: build
 	bin/dredge demo
 
 test:
 	go test ./...
+
+# Go's race detector needs a C compiler.
+race:
+	CGO_ENABLED=1 go test -race ./sqltests
 
 build:
 	go build -o bin/dredge ./cmd/dredge

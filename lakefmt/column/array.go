@@ -66,6 +66,9 @@ func Recast[To, From any](from []From) []To {
 	var to To
 	var one From
 	size := len(from) * int(unsafe.Sizeof(one)) / int(unsafe.Sizeof(to))
+	if size == 0 {
+		return nil
+	}
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size)
 }
 

@@ -81,14 +81,15 @@ func (t *Table) readParquetActions(ctx context.Context, key string, withFiles bo
 	if err != nil {
 		return nil, err
 	}
-	actions := new(Actions)
+	actions, files := new(Actions), new(Actions)
 	readers := []func() error{func() error { return readSettings(key, f, actions) }}
 	if withFiles {
-		readers = append(readers, func() error { return readAdds(f, actions) }, func() error { return readRemoves(f, actions) })
+		readers = append(readers, func() error { return readAdds(f, files) }, func() error { return readRemoves(f, files) })
 	}
 	if err := parallel.Each(ctx, parallel.Cores(), len(readers), func(_ context.Context, i int) error { return readers[i]() }); err != nil {
 		return nil, err
 	}
+	actions.Adds, actions.Removes = files.Adds, files.Removes
 	if slices.ContainsFunc(actions.Adds, func(a *Add) bool { return a.Path == "" }) {
 		return nil, fault.Corrupt.New("%s holds a file with no path", key)
 	}
