@@ -40,7 +40,7 @@ func (o Or) May(z Zone, want bool) bool { return mayAmong(o, z, want, !want) }
 // selectAmong returns the rows in which all the conditions are want, or any
 // is. Each condition sees only the rows that those before it left undecided.
 func selectAmong(conditions []Predicate, b *Batch, rows Rows, want, all bool) (Rows, error) {
-	open := rows
+	open, all := rows, all || len(conditions) == 1
 	for _, p := range conditions {
 		if len(open) == 0 {
 			break

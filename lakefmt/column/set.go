@@ -162,23 +162,41 @@ func (s *Set) Seal() {
 
 // Find appends the id of each value to ids, or -1 if it is absent.
 func (s *Set) Find(ids []int32, values *Packed) []int32 {
-	var stride [setStride]uint32
-	var positions [setStride]int
 	base, n := len(ids), values.Len()
-	ids = append(ids, make([]int32, n)...)
+	ids = Extended(ids, n)
 	for first := 0; first < n; first += setStride {
-		hashes, found := stride[:min(setStride, n-first)], ids[base+first:]
-		hashValues(hashes, values, first)
-		candidates := 0
-		for i, hash := range hashes {
-			found[i], hashes[candidates], positions[candidates] = -1, hash, i
-			word, mask := s.filterBits(hash)
-			candidates += int(Bit(s.filter == nil || s.filter[word]&mask == mask))
-		}
-		s.warm(hashes[:candidates])
-		for c, i := range positions[:candidates] {
-			found[i], _ = s.probe(hashes[c], values, first+i)
-		}
+		s.findStride(ids[base+first:][:min(setStride, n-first)], values, first)
 	}
 	return ids
+}
+
+// Present returns the positions of the values that are in the set. It suits a search that finds few.
+func (s *Set) Present(values *Packed) (positions []int32) {
+	var stride [setStride]int32
+	for first, n := 0, values.Len(); first < n; first += setStride {
+		ids := stride[:min(setStride, n-first)]
+		s.findStride(ids, values, first)
+		for i, id := range ids {
+			if id >= 0 {
+				positions = append(positions, int32(first+i))
+			}
+		}
+	}
+	return positions
+}
+
+func (s *Set) findStride(ids []int32, values *Packed, first int) {
+	var stride [setStride]uint32
+	var positions [setStride]int
+	hashes, candidates := stride[:len(ids)], 0
+	hashValues(hashes, values, first)
+	for i, hash := range hashes {
+		ids[i], hashes[candidates], positions[candidates] = -1, hash, i
+		word, mask := s.filterBits(hash)
+		candidates += int(Bit(s.filter == nil || s.filter[word]&mask == mask))
+	}
+	s.warm(hashes[:candidates])
+	for c, i := range positions[:candidates] {
+		ids[i], _ = s.probe(hashes[c], values, first+i)
+	}
 }

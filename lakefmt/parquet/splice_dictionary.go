@@ -58,7 +58,7 @@ func (s *chunkSplicer) findAlive() ([]uint8, error) {
 			return false, err
 		}
 		if drops != nil {
-			indexes = compactInts(indexes, indexes, s.dropsOfValues(drops))
+			indexes = withoutDrops(indexes, indexes, s.dropsOfValues(drops))
 		}
 		for _, index := range indexes {
 			if uint(index) >= uint(len(alive)) {

@@ -1,7 +1,9 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -26,7 +28,7 @@ func (s *chunkSplicer) rewritePage(p *page, drops []uint8, stats indexedPage, fo
 	stats.nulls.Set(int64(entries - present))
 	stats.allNull = present == 0
 
-	s.rep, s.def = compactLevels(s.rep, d.rep, drops), s.compactDefinitions(drops, entries, present)
+	s.rep, s.def = withoutDrops(s.rep, d.rep, drops), s.compactDefinitions(drops, entries, present)
 	s.encoder.start(leaf, p.form(), entries, s.rep, s.def)
 	changed, err := true, error(nil)
 	if isDictionary(p.encoding) {
@@ -57,7 +59,7 @@ func (s *chunkSplicer) compactDefinitions(drops []uint8, entries, present int) [
 	if len(d.def) > 0 && (d.present == len(d.def) || d.present == 0 && s.in.leaf.def == 1) && (present == entries || present == 0) {
 		return append(s.def[:0], d.def[:entries]...) // all the same
 	}
-	return compactLevels(s.def, d.def, drops)
+	return withoutDrops(s.def, d.def, drops)
 }
 
 // dropsOfValues narrows the drops of the open page's entries to those that have a value.
@@ -67,29 +69,54 @@ func (s *chunkSplicer) dropsOfValues(drops []uint8) []uint8 {
 		return drops[:d.present]
 	}
 	out, at, maxLevel := column.Sized(s.valueDrops, len(drops)), 0, s.in.leaf.def
-	for i, def := range d.def {
-		out[at] = drops[i]
-		at += int(column.Bit(def == maxLevel))
-	}
 	s.valueDrops = out
+	if !areFew(drops) {
+		for i, def := range d.def {
+			out[at] = drops[i]
+			at += int(column.Bit(def == maxLevel))
+		}
+		return out[:at]
+	}
+	clear(out)
+	for start, end := range keptRuns(drops) {
+		if at += countOf(d.def[start:end], maxLevel); end < len(drops) && d.def[end] == maxLevel {
+			out[at] = 1
+			at++
+		}
+	}
 	return out[:at]
 }
 
-// compactLevels copies the levels that are not dropped.
-func compactLevels(dst, levels, drops []uint8) []uint8 {
-	dst = column.Sized(dst, len(levels))
-	at := 0
-	for i, drop := range drops[:len(levels)] {
-		dst[at] = levels[i]
-		at += int(1 - drop)
+// areFew reports whether it is quicker to go from drop to drop than through every entry.
+func areFew(drops []uint8) bool { return countOf(drops, 1) < len(drops)/32 }
+
+// keptRuns yields the range before each drop, and the one after the last.
+func keptRuns(drops []uint8) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for start := 0; start < len(drops); {
+			kept := bytes.IndexByte(drops[start:], 1)
+			if kept < 0 {
+				kept = len(drops) - start
+			}
+			if !yield(start, start+kept) {
+				return
+			}
+			start += kept + 1
+		}
 	}
-	return dst[:at]
 }
 
-// compactInts copies the values that are not dropped. dst may be values itself.
-func compactInts[T int32 | int64](dst, values []T, drops []uint8) []T {
+// withoutDrops copies the values that are not dropped. dst may be values itself.
+func withoutDrops[T uint8 | int32 | int64](dst, values []T, drops []uint8) []T {
+	dst, drops = column.Sized(dst, len(values)), drops[:len(values)]
 	at := 0
-	for i, drop := range drops[:len(values)] {
+	if areFew(drops) {
+		for start, end := range keptRuns(drops) {
+			at += copy(dst[at:], values[start:end])
+		}
+		return dst[:at]
+	}
+	for i, drop := range drops {
 		dst[at] = values[i]
 		at += int(1 - drop)
 	}
@@ -102,7 +129,7 @@ func (s *chunkSplicer) compactIndexes(drops []uint8, pageBounds *bounds) (moved 
 	if err != nil {
 		return false, err
 	}
-	indexes = compactInts(indexes, indexes, drops)
+	indexes = withoutDrops(indexes, indexes, drops)
 	entries := s.in.dictionary.entries
 	if s.moves == nil {
 		// Every value that the page's bounds could show is still in the chunk.
@@ -229,5 +256,5 @@ func (s *chunkSplicer) compactDecoded(dst []byte, drops []uint8) ([]byte, error)
 
 func compactAs[T int32 | int64](dst, values, drops []uint8) []byte {
 	dst = column.Sized(dst, len(values))
-	return dst[:len(column.Recast[byte](compactInts(column.Recast[T](dst), column.Recast[T](values), drops)))]
+	return dst[:len(column.Recast[byte](withoutDrops(column.Recast[T](dst), column.Recast[T](values), drops)))]
 }

@@ -118,7 +118,7 @@ func (h Hashes) Matcher(key []byte) *Matcher {
 }
 
 // find returns the positions of the values that are in a set.
-func (m *Matcher) find(name setName, values *column.Packed) (found []int32) {
+func (m *Matcher) find(name setName, values *column.Packed) []int32 {
 	set := m.sets[name]
 	if set == nil {
 		return nil
@@ -126,12 +126,7 @@ func (m *Matcher) find(name setName, values *column.Packed) (found []int32) {
 	if m.key != nil {
 		values = hashed(m.key, values)
 	}
-	for i, id := range set.Find(nil, values) {
-		if id >= 0 {
-			found = append(found, int32(i))
-		}
-	}
-	return found
+	return set.Present(values)
 }
 
 // Kinds lists the kinds of identifier that the matcher knows.
