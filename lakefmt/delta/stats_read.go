@@ -59,10 +59,12 @@ func StatsKeyOf(path schema.Path) StatsKey {
 // Bounds returns a column's minimum and maximum just as they are spelled.
 func (s Stats) Bounds(key StatsKey) (bounds []string) {
 	for _, bound := range gjson.GetMany(s.json, key.min, key.max) {
-		if bound.Type == gjson.String {
+		switch bound.Type {
+		case gjson.String:
 			bounds = append(bounds, bound.Str)
-		} else if bound.Type == gjson.Number {
+		case gjson.Number:
 			bounds = append(bounds, bound.Raw)
+		default:
 		}
 	}
 	return bounds
