@@ -37,11 +37,8 @@ class Engines:
         """Runs a statement, in which {t} names the table, through each interface."""
 
         def prepared(table: Path) -> None:
-            statement = spelled(sql, table)
-            if not statement.startswith(("SELECT", "UPDATE", "DELETE")):
-                statement = "CALL dredge.run('{}')".format(statement.replace("'", "''"))
             with self.binary_protocol.cursor(prepared=True) as cursor:
-                cursor.execute(statement)
+                cursor.execute(spelled(sql, table))
                 if cursor.description:
                     cursor.fetchall()
 

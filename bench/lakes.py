@@ -14,6 +14,12 @@ from deltalake.schema import PrimitiveType
 from peers import SHARED
 
 
+def arrow(query: str) -> pa.Table:
+    rows = duckdb.sql(query)
+    assert rows is not None
+    return rows.to_arrow_table()
+
+
 class Lakes:
     def __init__(self, cache: Path, rows: int, seed: int) -> None:
         self.cache, self.rows, self.seed = cache, rows, seed
@@ -46,7 +52,7 @@ class Lakes:
 
     def query(self, sql: str) -> pa.Table:
         """Runs a query in which {c} is the customer table."""
-        return duckdb.sql(sql.replace("{c}", f"'{self.table()}/*.parquet'")).to_arrow_table()
+        return arrow(sql.replace("{c}", f"'{self.table()}/*.parquet'"))
 
     def selected(self, name: str, sql: str) -> Path:
         return self.made(name, lambda folder: write_deltalake(folder, self.query(sql)))
@@ -56,7 +62,7 @@ class Lakes:
 
         def write(folder: Path) -> None:
             for file in self.files():
-                rows = duckdb.sql(f"SELECT {columns} FROM '{file}' WHERE c_customer_sk % {share} = 0").to_arrow_table()
+                rows = arrow(f"SELECT {columns} FROM '{file}' WHERE c_customer_sk % {share} = 0")
                 pq.write_table(rows, folder / file.name, compression=codec)
             convert_to_deltalake(folder)
 

@@ -107,6 +107,32 @@ func (st SystemTable) Append(ctx context.Context, l *Lake, rowsAfter func(*delta
 	return err
 }
 
+// Expire deletes the rows whose first column is a time before another.
+func (st SystemTable) Expire(ctx context.Context, l *Lake, before time.Time) error {
+	var stale []*delta.Add
+	stats := delta.StatsKeyOf(schema.Path(st.Columns.Fields[:1]))
+	isBefore := func(micros any) bool { at, known := micros.(int64); return known && at < before.UnixMicro() }
+	err := st.table(l).Retry(ctx, func() error {
+		s, err := st.Latest(ctx, l)
+		if err != nil {
+			return err
+		}
+		if stale = slices.DeleteFunc(slices.Clone(s.Files), func(add *delta.Add) bool { return !isBefore(add.Statistics().Range(stats).Min) }); len(stale) == 0 {
+			return nil
+		}
+		mixed := slices.DeleteFunc(slices.Clone(stale), func(add *delta.Add) bool { return isBefore(add.Statistics().Range(stats).Max) })
+		rows, err := readRows(ctx, s, mixed, st.Columns.Fields)
+		if err != nil {
+			return err
+		}
+		return st.write(ctx, s, slices.DeleteFunc(rows, func(row []any) bool { return isBefore(row[0]) }), stale)
+	})
+	if err == nil && len(stale) > 0 {
+		st.tidy(ctx, l)
+	}
+	return err
+}
+
 // tidy deletes the files and commits that no reader can still be using.
 func (st SystemTable) tidy(ctx context.Context, l *Lake) {
 	_, err := vacuum.Run(ctx, st.table(l), vacuum.Options{

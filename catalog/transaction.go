@@ -24,6 +24,7 @@ type Transaction struct {
 	Open bool
 
 	pinned map[*delta.Table]*delta.Snapshot
+	seen   map[*delta.Table]bool
 	staged map[*delta.Table]*staging
 }
 
@@ -37,11 +38,12 @@ type staging struct {
 
 // NewTransaction returns a transaction that commits each statement.
 func (l *Lake) NewTransaction(user string) *Transaction {
-	return &Transaction{Lake: l, User: user, pinned: map[*delta.Table]*delta.Snapshot{}, staged: map[*delta.Table]*staging{}}
+	return &Transaction{Lake: l, User: user, seen: map[*delta.Table]bool{}, pinned: map[*delta.Table]*delta.Snapshot{}, staged: map[*delta.Table]*staging{}}
 }
 
 // Snapshot returns a table as the current statement sees it.
 func (t *Transaction) Snapshot(ctx context.Context, table *delta.Table) (*delta.Snapshot, error) {
+	t.seen[table] = true
 	if st := t.staged[table]; st != nil {
 		return st.current, nil
 	}
@@ -56,6 +58,15 @@ func (t *Transaction) Snapshot(ctx context.Context, table *delta.Table) (*delta.
 	return s, nil
 }
 
+// Seen lists the tables that the current statement has asked for.
+func (t *Transaction) Seen() []*delta.Table { return slices.Collect(maps.Keys(t.seen)) }
+
+// EndStatement is Refresh, and starts Seen afresh.
+func (t *Transaction) EndStatement() {
+	t.Refresh()
+	clear(t.seen)
+}
+
 // Refresh lets the next statement, or attempt, see what others have committed.
 func (t *Transaction) Refresh() { clear(t.pinned) }
 
@@ -68,7 +79,7 @@ func (t *Transaction) Pending() bool { return len(t.staged) > 0 }
 // Write commits or stages a change to a snapshot that the transaction gave
 // out. output holds its new files.
 func (t *Transaction) Write(ctx context.Context, s *delta.Snapshot, op delta.Operation, actions *delta.Actions, output *datafile.Output) (*delta.Snapshot, error) {
-	if op.User = t.User; !t.Stages(s.Table) {
+	if op.User, t.seen[s.Table] = t.User, true; !t.Stages(s.Table) {
 		return s.Commit(ctx, op, actions)
 	}
 	next, err := s.With(actions)

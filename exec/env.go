@@ -1,11 +1,15 @@
 package exec
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"dredge/exec/spill"
+	"dredge/internal/parallel"
 	"dredge/lakefmt/column"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
 )
 
 // An Env is what one statement runs with. Close it when the statement's last batch is done with.
@@ -22,6 +26,8 @@ type Env struct {
 	spilled atomic.Bool
 	mu      sync.Mutex
 	held    int64
+	shelf   *spill.Shelf
+	tagged  sync.Map
 	arena   spill.Arena
 }
 
@@ -50,11 +56,58 @@ func (e *Env) Grown(bytes int, buffers []*column.Packed) error {
 	return nil
 }
 
-// NoteSpill records that the statement has used the disk.
-func (e *Env) NoteSpill() { e.spilled.Store(true) }
+// WorkerMemory is how many bytes one worker of a sort or an aggregation may hold, besides what is on the Shelf.
+func (e *Env) WorkerMemory() int64 { return e.Memory / int64(4*parallel.Cores()) }
 
-// Spilled reports whether it has.
-func (e *Env) Spilled() bool { return e.spilled.Load() || e.arena.InUse() }
+// Shelf is where the statement's sorts and aggregations put rows aside.
+func (e *Env) Shelf() *spill.Shelf {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.shelf == nil {
+		e.shelf = spill.NewShelf(e.SpillDir, e.Memory/2)
+	}
+	return e.shelf
+}
+
+// Release closes a shelf that a part of the statement had to itself.
+func (e *Env) Release(shelf *spill.Shelf) {
+	if shelf.Close(); shelf.Spilled() {
+		e.spilled.Store(true)
+	}
+}
+
+// Spilled reports whether the statement has used the disk.
+func (e *Env) Spilled() bool { return e.spilled.Load() || e.arena.InUse() || e.Shelf().Spilled() }
+
+// noteRead records that a scan has read a column, if that has tags or is within or around one that has.
+func (e *Env) noteRead(table *delta.Table, path schema.Path) {
+	paths := []schema.Path{path}
+	for _, below := range path.Last().Type.Paths() {
+		paths = append(paths, slices.Concat(path, below))
+	}
+	for _, p := range paths {
+		if slices.ContainsFunc(p, func(f schema.Field) bool { return len(f.Metadata) > 0 && len(delta.TagsOf(f)) > 0 }) {
+			e.tagged.Store(TaggedColumn{table, p.String()}, nil)
+		}
+	}
+}
+
+// A TaggedColumn is personal data that a statement has read.
+type TaggedColumn struct {
+	Table *delta.Table
+	Name  string
+}
+
+// TaggedColumns lists them, in no order.
+func (e *Env) TaggedColumns() (columns []TaggedColumn) {
+	for c := range e.tagged.Range {
+		columns = append(columns, c.(TaggedColumn))
+	}
+	return columns
+}
 
 // Close frees what the statement has spilled.
-func (e *Env) Close() { e.arena.Close() }
+func (e *Env) Close() {
+	e.arena.Close()
+	e.Shelf().Close()
+}

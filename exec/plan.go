@@ -135,12 +135,19 @@ func (c Compute) Then(next Consumer) Consumer {
 type Join struct {
 	join.Probe
 	Outer bool
+	// Matched, if set, flags the rows of the table that find a partner.
+	Matched []atomic.Bool
 }
 
 // Then implements Step.
 func (j Join) Then(next Consumer) Consumer {
 	return func(b *expr.Batch, rows expr.Rows) error {
-		matched, err := j.Match(b, rows, func(pairs join.Pairs, matches expr.Rows) error { return next(pairs.Batch, matches) })
+		matched, err := j.Match(b, rows, func(pairs join.Pairs, matches expr.Rows) error {
+			for i := 0; j.Matched != nil && i < len(matches); i++ {
+				j.Matched[pairs.Build[matches[i]]].Store(true)
+			}
+			return next(pairs.Batch, matches)
+		})
 		if err != nil || !j.Outer || len(matched) == len(rows) {
 			return err
 		}

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -28,6 +29,8 @@ type Scan struct {
 	Filter  expr.And
 	// Hints are conditions that later steps enforce. The scan only prunes by them.
 	Hints expr.And
+	// FilesRead, if set, counts the files that pruning does not spare.
+	FilesRead *atomic.Int64
 }
 
 // Parts implements Source: a part for each file that pruning leaves.
@@ -43,6 +46,9 @@ func (s *Scan) Parts(ctx context.Context, env *Env) ([]Part, error) {
 				return err
 			}
 			defer f.Close()
+			if s.FilesRead != nil {
+				s.FilesRead.Add(1)
+			}
 			return s.Read(ctx, env, f, workers, func(_ int, feed Feed) error { return work(feed) })
 		}
 	}
@@ -56,11 +62,11 @@ func (s *Scan) Read(ctx context.Context, env *Env, f *datafile.File, workers int
 		if err != nil || len(runs) == 0 {
 			return err
 		}
-		return work(group, func(sink Consumer) error { return s.feed(ctx, f, group, runs, Filter{s.Filter}.Then(sink)) })
+		return work(group, func(sink Consumer) error { return s.feed(ctx, env, f, group, runs, Filter{s.Filter}.Then(sink)) })
 	})
 }
 
-func (s *Scan) feed(ctx context.Context, f *datafile.File, group int, runs []parquet.Group, sink Consumer) error {
+func (s *Scan) feed(ctx context.Context, env *Env, f *datafile.File, group int, runs []parquet.Group, sink Consumer) error {
 	cursors, memo := map[expr.Slot]*datafile.Cursor{}, expr.Memo{}
 	defer func() {
 		for _, c := range cursors {
@@ -78,6 +84,7 @@ func (s *Scan) feed(ctx context.Context, f *datafile.File, group int, runs []par
 				return nil, err
 			}
 			cursors[slot] = c
+			env.noteRead(s.Snapshot.Table, s.Columns[slot])
 		}
 		return cursors[slot].Read(batch)
 	}

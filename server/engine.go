@@ -8,7 +8,9 @@ package server
 import (
 	"context"
 	"io"
+	"log/slog"
 	"sync"
+	"time"
 
 	sqle "github.com/dolthub/go-mysql-server"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -19,6 +21,7 @@ import (
 
 	"dredge/catalog"
 	"dredge/lakefmt/store"
+	"dredge/server/audit"
 	"dredge/server/command"
 	"dredge/server/session"
 	"dredge/server/tables"
@@ -33,12 +36,15 @@ type Config struct {
 	State string
 	// Memory is one statement's budget in bytes.
 	Memory int64
+	// QueryLogRetention is how long dredge.query_log keeps its entries. With zero it records none.
+	QueryLogRetention time.Duration
 }
 
 // An Engine runs SQL on one lake.
 type Engine struct {
 	gms       *sqle.Engine
 	resources session.Resources
+	metrics   metrics
 	state     stateDir
 }
 
@@ -52,7 +58,7 @@ var configureGMS = sync.OnceValue(func() error {
 
 	const ownRule = analyzer.RuleId(1000)
 	analyzer.AlwaysBeforeDefault = append(analyzer.AlwaysBeforeDefault, analyzer.Rule{Id: ownRule, Apply: translate.Pushdown})
-	for _, name := range []string{session.VarPruning, session.VarPageCopy} {
+	for _, name := range []string{session.VarPruning, session.VarPageCopy, session.VarVectorized} {
 		sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&sql.MysqlSystemVariable{
 			Name: name, Scope: sql.GetMysqlScope(sql.SystemVariableScope_Both), Dynamic: true, Type: types.NewSystemBoolType(name), Default: int8(1),
 		}})
@@ -68,26 +74,30 @@ func Open(ctx context.Context, config Config) (_ *Engine, err error) {
 	if err := configureGMS(); err != nil {
 		return nil, err
 	}
-	e := new(Engine)
+	e := &Engine{metrics: newMetrics()}
 	if e.state, err = openState(config.State, config.Lake); err != nil {
 		return nil, err
 	}
 	e.resources = session.Resources{Lake: catalog.NewLake(config.Lake), Memory: config.Memory, SpillDir: string(e.state),
 		ErasureKeys: sync.OnceValues(e.state.erasureKeys), LockErasures: e.state.lockErasures}
+	e.resources.Audit = audit.New(e.resources.Lake, config.QueryLogRetention)
 	parser := new(command.Parser)
 	parser.Analyzer = analyzer.NewBuilder(tables.Provider{Lake: e.resources.Lake}).
 		AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: parser}}).Build()
-	parser.Analyzer.ExecBuilder.PriorityBuilder = translate.Counter{}
 	e.gms = sqle.New(parser.Analyzer, nil)
-	e.gms.ProcessList = &processList{ProcessList: e.gms.ProcessList, accounts: parser.Analyzer.Catalog.MySQLDb}
+	processes := &processList{ProcessList: e.gms.ProcessList, accounts: parser.Analyzer.Catalog.MySQLDb}
+	e.gms.ProcessList, parser.Analyzer.ExecBuilder.PriorityBuilder = processes, processes
 	return e, e.resources.Lake.Recover(ctx)
 }
 
 // Lake is the engine's catalog.
 func (e *Engine) Lake() *catalog.Lake { return e.resources.Lake }
 
-// Close releases the lake.
+// Close writes the rest of the query log, and releases the lake.
 func (e *Engine) Close() error {
+	if e.resources.Audit.Flush(context.Background()) != nil {
+		slog.Warn("the last entries of the query log could not be written")
+	}
 	_ = e.gms.Close() // it reports its own shutdown as an error
 	return e.Lake().Store.Close()
 }

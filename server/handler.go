@@ -4,32 +4,44 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"sync"
 	"time"
 
+	gms "github.com/dolthub/go-mysql-server/server"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/mysql"
 	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/proto/query"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"dredge/internal/fault"
+	"dredge/server/audit"
 	"dredge/server/dialect"
 	"dredge/server/session"
+	"dredge/server/value"
+	"dredge/server/wire"
 )
 
-// A handler wraps GMS's. It guards each statement, and logs what is safe to
-// log: never a literal or an error's text.
+// A handler answers clients' commands. It leaves their sessions to GMS's handler.
 type handler struct {
 	mysql.Handler
+	engine   *Engine
+	sessions *gms.SessionManager
 
 	stopping context.Context
 	stop     context.CancelFunc
 	// running is read-locked by each statement.
 	running sync.RWMutex
 	open    sync.WaitGroup
-	conns   sync.Map
+	// conns has the socket of each connection.
+	conns sync.Map
 }
 
-func newHandler() *handler {
-	h := new(handler)
+func newHandler(e *Engine) *handler {
+	h := &handler{engine: e}
 	h.stopping, h.stop = context.WithCancel(context.Background())
 	return h
 }
@@ -38,20 +50,37 @@ func (h *handler) NewConnection(c *mysql.Conn) {
 	// PyMySQL turns autocommit off only if the greeting says that it is on.
 	c.StatusFlags = mysql.ServerStatusAutocommit
 	h.open.Add(1)
-	h.conns.Store(c, nil)
+	h.engine.metrics.connections.Inc()
+	h.conns.Store(c, c.Conn)
 	if h.Handler.NewConnection(c); h.stopping.Err() != nil {
 		c.Close()
 	}
 }
 
+func (h *handler) ConnectionAuthenticated(c *mysql.Conn) error {
+	wire.Interpose(c, dialect.CountParameters)
+	return h.Handler.ConnectionAuthenticated(c)
+}
+
 func (h *handler) ConnectionClosed(c *mysql.Conn) {
 	defer h.open.Done()
+	h.engine.metrics.connections.Dec()
 	h.conns.Delete(c)
 	h.Handler.ConnectionClosed(c)
 }
 
 func (h *handler) ConnectionAborted(c *mysql.Conn, reason string) error {
 	slog.Info("login failed or was abandoned", "connection", c.ConnectionID, "from", c.RemoteAddr().String())
+	// A port scan or a load balancer's probe names no user.
+	if c.User != "" {
+		entry := audit.Entry{Started: time.Now(), Host: hostOf(c.RemoteAddr().String()), Connection: c.ConnectionID, Code: mysql.ERAccessDeniedError}
+		// A name that is no account's may be a password, typed into the wrong field.
+		if h.engine.hasAccount(c.User) {
+			entry.User = c.User
+		}
+		h.engine.metrics.failedLogins.Inc()
+		h.engine.resources.Audit.Add(entry)
+	}
 	return h.Handler.ConnectionAborted(c, reason)
 }
 
@@ -70,24 +99,10 @@ func (h *handler) shutDown() {
 	case <-idle:
 	case <-time.After(answerGrace):
 	}
-	for c := range h.conns.Range {
-		c.(*mysql.Conn).Close()
+	for _, socket := range h.conns.Range {
+		_ = socket.(net.Conn).Close() // it may be closed already
 	}
 	h.open.Wait()
-}
-
-func (h *handler) statement(ctx context.Context, c *mysql.Conn, text string, run func(context.Context) error) error {
-	h.running.RLock()
-	defer h.running.RUnlock()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(h.stopping, cancel)()
-	err := guard(ctx, run)
-	if wire := new(mysql.SQLError); errors.As(err, &wire) {
-		// Not even its redacted text: a value whose quotes were forgotten reads as a name.
-		slog.Info("statement failed", "connection", c.ConnectionID, "user", c.User, "code", wire.Num, "digest", dialect.Digest(text))
-	}
-	return err
 }
 
 func (h *handler) ComResetConnection(c *mysql.Conn) error {
@@ -99,29 +114,91 @@ func (h *handler) ComInitDB(c *mysql.Conn, database string) error {
 	return session.WireError(h.Handler.ComInitDB(c, database))
 }
 
-func (h *handler) ComQuery(ctx context.Context, c *mysql.Conn, text string, send mysql.ResultSpoolFn) error {
-	return h.statement(ctx, c, text, func(ctx context.Context) error { return h.Handler.ComQuery(ctx, c, text, send) })
-}
+// run runs a statement until it ends, the client hangs up or the server stops.
+func (h *handler) run(ctx context.Context, c *mysql.Conn, s *statement, send mysql.ResultSpoolFn) error {
+	h.running.RLock()
+	defer h.running.RUnlock()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(h.stopping, cancel)()
+	conn := c.Conn.(*wire.Conn)
+	defer conn.Watch(cancel)()
 
-func (h *handler) ComMultiQuery(ctx context.Context, c *mysql.Conn, text string, send mysql.ResultSpoolFn) (rest string, err error) {
-	err = h.statement(ctx, c, text, func(ctx context.Context) (err error) {
-		rest, err = h.Handler.ComMultiQuery(ctx, c, text, send)
-		return err
-	})
-	if err != nil {
-		rest = "" // as in MySQL, a runbook stops at its first error
+	s.Engine, s.send = h.engine, func(result *sqltypes.Result) error {
+		if result.Rows == nil || s.rows == int64(len(result.Rows)) {
+			c.StatusFlags = statusOf(s.ctx)
+		}
+		return send(result, s.rest != "")
 	}
-	return rest, err
+	err := s.run(ctx, func(ctx context.Context) (*sql.Context, error) { return h.sessions.NewContextWithQuery(ctx, c, s.text) })
+	failure := new(mysql.SQLError)
+	if !errors.As(err, &failure) {
+		return nil
+	}
+	// As in MySQL, a runbook stops at its first error.
+	if s.rest = ""; s.started && c.FlushBuffer() == nil {
+		conn.FailResult(failure)
+		return nil
+	}
+	return failure
 }
 
-func (h *handler) ComPrepare(ctx context.Context, c *mysql.Conn, text string, prepared *mysql.PrepareData) (fields []*query.Field, err error) {
-	err = h.statement(ctx, c, text, func(ctx context.Context) (err error) {
-		fields, err = h.Handler.ComPrepare(ctx, c, text, prepared)
-		return err
-	})
-	return fields, err
+func statusOf(ctx *sql.Context) (flags uint16) {
+	if autocommit, _ := plan.IsSessionAutocommit(ctx); autocommit { // the variable always exists
+		flags |= mysql.ServerStatusAutocommit
+	}
+	if session.Of(ctx).Pending() || ctx.GetIgnoreAutoCommit() {
+		flags |= mysql.ServerInTransaction
+	}
+	return flags
+}
+
+func (h *handler) ComQuery(ctx context.Context, c *mysql.Conn, text string, send mysql.ResultSpoolFn) error {
+	return h.run(ctx, c, &statement{text: text}, send)
+}
+
+func (h *handler) ComMultiQuery(ctx context.Context, c *mysql.Conn, text string, send mysql.ResultSpoolFn) (string, error) {
+	s := &statement{text: text, many: true}
+	err := h.run(ctx, c, s, send)
+	return s.rest, err
 }
 
 func (h *handler) ComStmtExecute(ctx context.Context, c *mysql.Conn, prepared *mysql.PrepareData, send func(*sqltypes.Result) error) error {
-	return h.statement(ctx, c, prepared.PrepareStmt, func(ctx context.Context) error { return h.Handler.ComStmtExecute(ctx, c, prepared, send) })
+	bindings, err := wire.Bindings(prepared)
+	if err != nil {
+		return session.WireError(err)
+	}
+	return h.run(ctx, c, &statement{text: prepared.PrepareStmt, bindings: bindings}, func(result *sqltypes.Result, _ bool) error { return send(result) })
+}
+
+func (h *handler) ComPrepare(ctx context.Context, c *mysql.Conn, seen string, prepared *mysql.PrepareData) ([]*query.Field, error) {
+	prepared.PrepareStmt = c.Conn.(*wire.Conn).Preparing(seen)
+	fields, err := h.fieldsOf(ctx, c, prepared.PrepareStmt)
+	if err != nil {
+		delete(c.PrepareData, prepared.StatementID)
+	}
+	return fields, session.WireError(err)
+}
+
+func (h *handler) fieldsOf(parent context.Context, c *mysql.Conn, text string) (_ []*query.Field, err error) {
+	defer fault.Internal.Recover(&err)
+	if dialect.CountParameters(text) > wire.MaxParameters {
+		return nil, fault.Limit.New("a prepared statement can have up to %d parameters", wire.MaxParameters)
+	}
+	ctx, err := h.sessions.NewContextWithQuery(parent, c, text)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Of(ctx).CommandEnd()
+	parsed, _, _, err := h.engine.gms.Parser.Parse(ctx, text, false)
+	if err != nil {
+		return nil, err
+	}
+	bound, _, err := h.engine.bind(ctx, text, parsed, nil)
+	if _, isExplain := parsed.(*ast.Explain); isExplain && isQuery(parsed) {
+		return value.Fields(ctx, planColumns), err
+	} else if err != nil || types.IsOkResultSchema(bound.Schema(ctx)) {
+		return nil, err
+	}
+	return value.Fields(ctx, bound.Schema(ctx)), nil
 }

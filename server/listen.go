@@ -27,7 +27,7 @@ type Server struct {
 // Listen opens an address. An empty rootPassword means the one in the state
 // folder, which is made at the first start.
 func (e *Engine) Listen(address, rootPassword string) (s *Server, err error) {
-	s = &Server{engine: e, handler: newHandler()}
+	s = &Server{engine: e, handler: newHandler(e)}
 	if rootPassword == "" {
 		if rootPassword, err = e.state.rootPassword(); err != nil {
 			return nil, err
@@ -48,6 +48,7 @@ func (e *Engine) Listen(address, rootPassword string) (s *Server, err error) {
 		Listener: s.listener, Protocol: "tcp", Address: s.Address(), MaxConnections: maxConnections,
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
 		ProtocolListenerFactory: func(config gms.Config, wire mysql.ListenerConfig, events gms.ServerEventListener) (gms.ProtocolListener, error) {
+			wire.ConnReadTimeout, wire.ConnWriteTimeout = 0, 0 // only our connections may set a deadline
 			wire.AuthServer = newLogin(e.gms.Analyzer.Catalog.MySQLDb, rootPassword)
 			return gms.MySQLProtocolListenerFactory(config, wire, events)
 		},
@@ -63,7 +64,11 @@ func (e *Engine) Listen(address, rootPassword string) (s *Server, err error) {
 		s.handler.Handler = inner
 		return s.handler, nil
 	})
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	s.handler.sessions = s.gms.SessionManager()
+	return s, nil
 }
 
 // Address is where the server listens.
@@ -78,6 +83,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer background.Wait()
 	defer cancel()
 	background.Go(func() { s.engine.finishErasures(ctx) })
+	background.Go(func() { s.engine.resources.Audit.Run(ctx) })
 	err := s.gms.Start()
 	s.handler.shutDown()
 	return err

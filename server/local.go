@@ -2,14 +2,12 @@ package server
 
 import (
 	"context"
-	"errors"
 	"io"
 	"math"
 	"os"
 	"os/user"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"dredge/exec"
@@ -62,58 +60,27 @@ type Receiver interface {
 }
 
 // Run runs one statement.
-func (l *Local) Run(ctx context.Context, statement string, to Receiver) error {
-	return guard(ctx, func(ctx context.Context) error { return l.run(ctx, statement, to) })
-}
-
-func (l *Local) run(parent context.Context, statement string, to Receiver) (err error) {
+func (l *Local) Run(ctx context.Context, text string, to Receiver) error {
+	named := false
+	s := &statement{Engine: l.engine, text: text, send: func(result *sqltypes.Result) (err error) {
+		if len(result.Fields) == 0 {
+			return to.Affected(result.RowsAffected)
+		}
+		if !named {
+			names := make([]string, len(result.Fields))
+			for i, f := range result.Fields {
+				names[i] = f.Name
+			}
+			named, err = true, to.Columns(names)
+		}
+		for i := 0; i < len(result.Rows) && err == nil; i++ {
+			err = to.Row(result.Rows[i])
+		}
+		return err
+	}}
 	gms := l.engine.gms
-	ctx := sql.NewContext(parent, sql.WithSession(l.session), sql.WithQuery(statement), sql.WithProcessList(gms.ProcessList), sql.WithPid(math.MaxInt64),
-		sql.WithMemoryManager(gms.MemoryManager), sql.WithServices(sql.Services{LoadInfile: func(name string) (io.ReadCloser, error) { return os.Open(name) }}))
-	if ctx, err = gms.ProcessList.BeginQuery(ctx, statement); err != nil {
-		return err
-	}
-	defer ctx.ProcessList.EndQuery(ctx)
-	if err := l.session.CommandBegin(); err != nil {
-		return err
-	}
-	defer l.session.CommandEnd()
-	columns, rows, _, err := gms.Query(ctx, statement)
-	if err != nil {
-		return err
-	}
-	err = send(ctx, columns, rows, to)
-	return errors.Join(err, rows.Close(ctx))
-}
-
-func send(ctx *sql.Context, columns sql.Schema, rows sql.RowIter, to Receiver) error {
-	names, values := make([]string, len(columns)), make([]sqltypes.Value, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	if len(columns) > 0 && !types.IsOkResultSchema(columns) {
-		if err := to.Columns(names); err != nil {
-			return err
-		}
-	}
-	for {
-		row, err := rows.Next(ctx)
-		switch {
-		case err == io.EOF: //nolint:errorlint // GMS ends its rows with exactly this
-			return nil
-		case err != nil:
-		case types.IsOkResult(row):
-			err = to.Affected(row[0].(types.OkResult).RowsAffected)
-		case len(columns) > 0:
-			for i := 0; i < len(values) && err == nil; i++ {
-				values[i], err = columns[i].Type.SQL(ctx, nil, row[i])
-			}
-			if err == nil {
-				err = to.Row(values)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return s.run(ctx, func(ctx context.Context) (*sql.Context, error) {
+		return sql.NewContext(ctx, sql.WithSession(l.session), sql.WithQuery(text), sql.WithProcessList(gms.ProcessList), sql.WithPid(math.MaxInt64),
+			sql.WithMemoryManager(gms.MemoryManager), sql.WithServices(sql.Services{LoadInfile: func(name string) (io.ReadCloser, error) { return os.Open(name) }})), nil
+	})
 }

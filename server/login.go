@@ -57,7 +57,19 @@ func (m sha2Method) HandleUser(c *mysql.Conn, user string) bool {
 }
 
 func (l *login) AuthMethods() []mysql.AuthMethod {
-	return append([]mysql.AuthMethod{sha2Method{mysql.NewSha2CachingAuthMethod(l, l, nil), l}}, l.accounts.AuthMethods()...)
+	methods := append([]mysql.AuthMethod{sha2Method{mysql.NewSha2CachingAuthMethod(l, l, nil), l}}, l.accounts.AuthMethods()...)
+	for i, m := range methods {
+		methods[i] = naming{m}
+	}
+	return methods
+}
+
+// naming notes whom a connection claims to be, which Vitess does only once it has logged in.
+type naming struct{ mysql.AuthMethod }
+
+func (m naming) HandleUser(c *mysql.Conn, user string) bool {
+	c.User = user
+	return m.AuthMethod.HandleUser(c, user)
 }
 
 func (*login) DefaultAuthMethodDescription() mysql.AuthMethodDescription {
@@ -84,4 +96,10 @@ func (l *login) UserEntryWithPassword(c *mysql.Conn, user, password string, from
 		return nil, err
 	}
 	return l.native.HandleAuthPluginData(c, user, salt, mysql.ScrambleMysqlNativePassword(salt[:len(salt)-1], []byte(password)), from)
+}
+
+func (e *Engine) hasAccount(name string) bool {
+	accounts := e.gms.Analyzer.Catalog.MySQLDb.Reader()
+	defer accounts.Close()
+	return len(accounts.GetUsersByUsername(name)) > 0
 }

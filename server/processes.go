@@ -1,65 +1,23 @@
 package server
 
 import (
-	"context"
-	"errors"
-	"math"
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
+	"github.com/docker/go-units"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"dredge/internal/fault"
-	"dredge/lakefmt/column"
+	"dredge/exec"
 	"dredge/server/dialect"
 	"dredge/server/session"
 )
-
-const maxShownBytes = 1 << 14
-
-// redact returns the first statement of some text without its literals. The
-// redactor only lexes and keeps a badly quoted value, so text that does not
-// parse gives only its digest.
-func redact(text string) string {
-	parsed, err := dialect.Parse(text)
-	if err == nil && parsed.Statement == nil {
-		_, err = dialect.Query(context.Background(), parsed.Source, ast.ParserOptions{})
-	}
-	if err != nil {
-		return dialect.Digest(text)
-	}
-	return column.TruncateDown(dialect.Redact(parsed.Source), maxShownBytes)
-}
-
-// alarmKey finds, in a statement's context, the timer that ends it.
-type alarmKey struct{}
-
-// guard runs a statement. It keeps a panic from ending the server, and gives errors MySQL's codes.
-func guard(ctx context.Context, run func(context.Context) error) (err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	alarm := time.AfterFunc(math.MaxInt64, func() { cancel(context.DeadlineExceeded) })
-	defer alarm.Stop()
-	defer func() {
-		if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
-			err = context.DeadlineExceeded
-		}
-		err = session.WireError(err)
-	}()
-	defer fault.Internal.Recover(&err)
-	return run(context.WithValue(ctx, alarmKey{}, alarm))
-}
-
-// processList gives each statement a view of the others that shows no literal,
-// and enforces max_execution_time.
-type processList struct {
-	sql.ProcessList
-	accounts *mysql_db.MySQLDb
-}
 
 var timeHint = regexp.MustCompile(`(?i)^\s*SELECT\s*/\*\+[^*]*\bMAX_EXECUTION_TIME\s*\(\s*(\d+)\s*\)`)
 
@@ -78,16 +36,57 @@ func timeLimit(ctx *sql.Context, text string) time.Duration {
 	return 0
 }
 
+// processList gives each statement a view of the others that shows their progress, and no literal.
+type processList struct {
+	sql.ProcessList
+	accounts *mysql_db.MySQLDb
+	// progress has each connection's *exec.Progress.
+	progress sync.Map
+}
+
 func (l *processList) BeginQuery(ctx *sql.Context, text string) (*sql.Context, error) {
 	ctx, err := l.ProcessList.BeginQuery(ctx, text)
 	if err != nil {
 		return nil, err
 	}
-	if limit := timeLimit(ctx, text); limit > 0 {
-		ctx.Value(alarmKey{}).(*time.Timer).Reset(limit)
-	}
+	l.progress.LoadOrStore(ctx.ID(), &session.Of(ctx).Progress)
 	ctx.ProcessList = &processView{l, ctx}
 	return ctx, nil
+}
+
+// ConnectionReady also follows a reset, which gives the connection a new session.
+func (l *processList) ConnectionReady(s sql.Session) {
+	l.progress.Delete(s.ID())
+	l.ProcessList.ConnectionReady(s)
+}
+
+func (l *processList) RemoveConnection(id uint32) {
+	l.progress.Delete(id)
+	l.ProcessList.RemoveConnection(id)
+}
+
+func (l *processList) stateOf(p sql.Process) string {
+	if p.Command != sql.ProcessCommandQuery {
+		return ""
+	}
+	stored, _ := l.progress.Load(p.Connection)
+	if progress, _ := stored.(*exec.Progress); progress != nil && progress.Total.Load() > 0 {
+		done, total := progress.Done.Load(), progress.Total.Load()
+		return fmt.Sprintf("running: %d%% of %s", min(100, 100*done/total), units.HumanSizeWithPrecision(float64(total), 3))
+	}
+	return "running"
+}
+
+// Build implements sql.NodeExecBuilder for SHOW PROCESSLIST. For any other node it returns nil.
+func (l *processList) Build(ctx *sql.Context, n sql.Node, _ sql.Row) (sql.RowIter, error) {
+	if _, ok := n.(*plan.ShowProcessList); !ok {
+		return nil, nil
+	}
+	var rows []sql.Row
+	for _, p := range ctx.ProcessList.Processes() {
+		rows = append(rows, sql.Row{int64(p.Connection), p.User, p.Host, p.Database, string(p.Command), int64(p.Seconds()), l.stateOf(p), p.Query})
+	}
+	return sql.RowsToRowIter(rows...), nil
 }
 
 // A processView is the process list as one statement sees it.
@@ -103,8 +102,9 @@ func (v *processView) Processes() []sql.Process {
 	}
 	for i, p := range processes {
 		if p.Query != "" {
-			processes[i].Query = redact(p.Query)
+			processes[i].Query = cmp.Or(dialect.Shown(p.Query), dialect.Digest(p.Query))
 		}
 	}
+	slices.SortFunc(processes, func(a, b sql.Process) int { return cmp.Compare(a.Connection, b.Connection) })
 	return processes
 }

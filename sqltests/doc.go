@@ -23,5 +23,6 @@
 //
 // Every script runs three ways, which must all give its answers: as text, as
 // prepared statements, and with the fast paths off. Afterwards every table
-// must pass "dredge check".
+// must pass "dredge check". If DREDGE_MYSQL has the address of a MySQL server,
+// as in make interop, that runs the scripts named mysql_* and the random queries too.
 package sqltests

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/go-sql-driver/mysql"
@@ -55,17 +56,18 @@ func TestMain(m *testing.M) {
 // A site is a lake, its state folder and a server on them.
 type site struct {
 	*testing.T
-	lake, state string
-	memory      int64
-	disk        *Disk
-	engine      *server.Engine
-	address     string
-	stop        func()
-	root        *client
+	lake, state  string
+	memory       int64
+	logRetention time.Duration
+	disk         *Disk
+	engine       *server.Engine
+	address      string
+	stop         func()
+	root         *client
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{T: t, lake: t.TempDir(), state: t.TempDir(), memory: 1 << 30}
+	s := &site{T: t, lake: t.TempDir(), state: t.TempDir(), memory: 1 << 30, logRetention: time.Hour}
 	s.start()
 	return s
 }
@@ -73,7 +75,7 @@ func newSite(t *testing.T) *site {
 func (s *site) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.disk = &Disk{Store: Must(store.OpenLocal(s.lake))}
-	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory}))
+	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention}))
 	listener := Must(engine.Listen("127.0.0.1:0", rootPassword))
 	served := make(chan error)
 	go func() { served <- listener.Serve(ctx) }()
@@ -158,12 +160,17 @@ func (c *client) query(statement string) (table [][]string, err error) {
 	return table, rows.Err()
 }
 
-// prepare returns nil unless the client prepares its statements and this one can be.
+// prepare returns nil unless the client prepares its statements. One that fails to, fails again as text.
 func (c *client) prepare(statement string) *sql.Stmt {
 	if !c.prepares || strings.HasPrefix(statement, "LOAD") {
 		return nil
 	}
-	prepared, _ := c.conn.PrepareContext(context.Background(), statement) // sent as text, it fails again
+	prepared, err := c.conn.PrepareContext(context.Background(), statement)
+	if err != nil {
+		if _, textErr := c.conn.ExecContext(context.Background(), statement); textErr == nil {
+			c.Errorf("%.300s runs, but cannot be prepared: %v", statement, err)
+		}
+	}
 	return prepared
 }
 

@@ -19,7 +19,11 @@ import (
 
 func TestScripts(t *testing.T) {
 	for _, name := range Must(filepath.Glob("scripts/*.sql")) {
-		for _, way := range []string{"text", "prepared", "slow"} {
+		ways := []string{"text", "prepared", "slow"}
+		if mySQLAddress != "" && strings.HasPrefix(filepath.Base(name), "mysql_") {
+			ways = append(ways, "MySQL")
+		}
+		for _, way := range ways {
 			t.Run(strings.TrimSuffix(filepath.Base(name), ".sql")+"/"+way, func(t *testing.T) {
 				s := &script{site: newSite(t), name: name, way: way, lines: strings.Split(string(Must(os.ReadFile(name))), "\n"), clients: map[string]*client{}}
 				s.switchTo("root", "")
@@ -48,8 +52,11 @@ func (s *script) switchTo(name, password string) {
 		user, password = "root", rootPassword
 	}
 	c := s.connect(user, password)
+	if s.way == "MySQL" {
+		c = s.mySQL()
+	}
 	if s.clients[name], c.prepares = c, s.way == "prepared"; s.way == "slow" {
-		c.must("SET dredge_pruning = 0, dredge_page_copy = 0")
+		c.must("SET dredge_pruning = 0, dredge_page_copy = 0, dredge_vectorized = 0")
 	}
 }
 

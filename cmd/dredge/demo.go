@@ -76,7 +76,7 @@ func demo(ctx context.Context, cmd *cli.Command) (err error) {
 	if err := errors.Join(os.MkdirAll(dir, 0o777), os.Mkdir(lake, 0o777)); err != nil {
 		return err
 	}
-	engine, err := open(ctx, lake, state, defaultMemory)
+	engine, err := open(ctx, lake, state, defaultMemory, defaultLogDays)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 	_ "time/tzdata" // session time zones must work where the system has none
 
 	"github.com/docker/go-units"
@@ -50,10 +51,14 @@ func textFlag(name, value, usage string, aliases ...string) *cli.StringFlag {
 }
 
 func variable(flag string) cli.ValueSourceChain {
-	return cli.EnvVars("DREDGE_" + strings.ToUpper(flag))
+	return cli.EnvVars("DREDGE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_")))
 }
 
-const defaultMemory = "2GiB"
+const (
+	defaultMemory = "2GiB"
+	// defaultLogDays lets a yearly audit see the whole year.
+	defaultLogDays = 400
+)
 
 func engineFlags(more ...cli.Flag) []cli.Flag {
 	lake := textFlag("lake", "", "the lake's folder, `DIR`")
@@ -62,11 +67,12 @@ func engineFlags(more ...cli.Flag) []cli.Flag {
 		lake,
 		textFlag("state", "", "`DIR` outside the lake for passwords, keys and spill files (default: dredge, in your configuration folder)"),
 		textFlag("memory", defaultMemory, "the memory to stay within, as a `SIZE` such as 512MiB"),
+		&cli.Uint16Flag{Name: "query-log-days", Value: defaultLogDays, Usage: "how many `DAYS` dredge.query_log keeps; 0 records nothing", Sources: variable("query-log-days")},
 	}, more...)
 }
 
 func openEngine(ctx context.Context, cmd *cli.Command) (*server.Engine, error) {
-	return open(ctx, cmd.String("lake"), cmd.String("state"), cmd.String("memory"))
+	return open(ctx, cmd.String("lake"), cmd.String("state"), cmd.String("memory"), cmd.Uint16("query-log-days"))
 }
 
 const (
@@ -78,7 +84,7 @@ const (
 // ballast is never touched, so it takes no memory, but it counts as live heap.
 var ballast []byte //nolint:unused // only the collector looks
 
-func open(ctx context.Context, lake, state, size string) (*server.Engine, error) {
+func open(ctx context.Context, lake, state, size string, logDays uint16) (*server.Engine, error) {
 	if strings.Contains(lake, "://") {
 		return nil, errors.New("--lake must be a folder of this machine: object stores are not supported yet")
 	}
@@ -100,5 +106,5 @@ func open(ctx context.Context, lake, state, size string) (*server.Engine, error)
 	if err != nil {
 		return nil, err
 	}
-	return server.Open(ctx, server.Config{Lake: local, State: state, Memory: memory / 3})
+	return server.Open(ctx, server.Config{Lake: local, State: state, Memory: memory / 3, QueryLogRetention: time.Duration(logDays) * 24 * time.Hour})
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v3"
+	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -23,7 +24,7 @@ func sqlCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "sql",
 		Usage:       "run SQL on a lake, with no server",
-		Description: "Runs the statements of -e, of -f or of standard input, and stops at the first error.",
+		Description: "Runs the statements of -e, of -f or of standard input, and stops at the first error. On a terminal it is a shell.",
 		Flags: engineFlags(
 			textFlag("execute", "", "the `SQL` to run", "e"),
 			textFlag("file", "", "a `FILE` of SQL to run", "f"),
@@ -46,12 +47,14 @@ func runSQL(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	defer engine.Close()
-	script, err := readScript(cmd)
-	if err != nil {
-		return err
-	}
 	local := engine.Local()
-	err = runScript(ctx, local, script, out)
+	if !cmd.IsSet("execute") && !cmd.IsSet("file") && term.IsTerminal(int(os.Stdin.Fd())) {
+		err = runShell(ctx, local, out)
+	} else if script, readErr := readScript(cmd); readErr != nil {
+		err = readErr
+	} else {
+		err = runScript(ctx, local, script, out)
+	}
 	if local.Close() && err == nil {
 		return errors.New("the script ended within a transaction, which was rolled back; end it with COMMIT")
 	}

@@ -6,13 +6,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"dredge/exec"
 	"dredge/exec/expr"
 	"dredge/exec/join"
 	"dredge/internal/fault"
-	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 )
 
@@ -108,22 +105,10 @@ func (m *Merge) consume(e *editor) exec.Consumer {
 type unmatched struct{ *Merge }
 
 func (u unmatched) Parts(context.Context, *exec.Env) ([]exec.Part, error) {
-	var rows []int32
-	for row := range u.matchedSource {
-		if len(u.NotMatched) > 0 && !u.matchedSource[row].Load() {
-			rows = append(rows, int32(row))
-		}
+	if len(u.NotMatched) == 0 {
+		return nil, nil
 	}
-	feed := func(sink exec.Consumer) error {
-		for chunk := range slices.Chunk(rows, column.BatchRows) {
-			b := expr.NewBatch(len(chunk), expr.Memo{}, func(slot expr.Slot) (arrow.Array, error) {
-				return column.Take(u.Source.Table.Column(slot), chunk), nil
-			})
-			if err := sink(b, b.All()); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return []exec.Part{func(_ context.Context, _ int, work func(exec.Feed) error) error { return work(feed) }}, nil
+	return exec.OnePart(func(_ context.Context, sink exec.Consumer) error {
+		return u.Source.Table.EachUnmatched(u.matchedSource, sink, nil) // these clauses read only the source
+	}), nil
 }

@@ -110,7 +110,7 @@ func (n IsNull) Select(b *Batch, rows Rows, want bool) (Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	valid, flags := column.ValidityOf(column.Flatten(values)), make([]uint8, len(rows))
+	valid, flags := column.Present(values), make([]uint8, len(rows))
 	for i := range flags {
 		flags[i] = column.Bit(valid.Valid(i) != want)
 	}

@@ -3,7 +3,6 @@ package expr
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/schema"
 )
@@ -44,73 +43,6 @@ func (c Constant) Type() schema.Type { return c.Of }
 // Eval implements Expr.
 func (c Constant) Eval(_ *Batch, rows Rows) (arrow.Array, error) {
 	return column.Repeat(column.Of(c.Of, c.Value), len(rows)), nil
-}
-
-// A Cast converts to another type, and fails on a value that does not fit.
-type Cast struct {
-	Arg Expr
-	To  schema.Type
-	// Name says, for errors, what the value is for.
-	Name string
-}
-
-// CastTo returns e as another type.
-func CastTo(e Expr, to schema.Type, name string) (Expr, error) {
-	from := e.Type()
-	switch {
-	case from.Equal(to):
-		return e, nil
-	case !column.Convertible(from, to):
-		return nil, fault.Invalid.New("%s is %s and cannot take a %s", name, to, from)
-	}
-	cast := Cast{e, to, name}
-	if c, ok := e.(Constant); ok {
-		value, ok := column.Convert(c.Value, from, to)
-		if ok {
-			return Constant{value, to}, nil
-		}
-	}
-	return cast, nil
-}
-
-// Slots implements Node.
-func (c Cast) Slots(visit func(Slot)) { c.Arg.Slots(visit) }
-
-// Type implements Expr.
-func (c Cast) Type() schema.Type { return c.To }
-
-// Eval implements Expr.
-func (c Cast) Eval(b *Batch, rows Rows) (arrow.Array, error) {
-	values, err := c.Arg.Eval(b, rows)
-	if err != nil {
-		return nil, err
-	}
-	from, to := c.Arg.Type(), column.ArrowType(c.To)
-	values = column.Flatten(values)
-	switch valid := column.ValidityOf(values); {
-	case from.Kind.IsBytes() && c.To.Kind.IsBytes(), from.Kind > schema.Date && c.To.Kind > schema.Date && from.Kind.IsTime() && c.To.Kind.IsTime():
-		return column.PackedOf(values).Array(to, valid), nil
-	case from.Kind == schema.Integer && c.To.Kind == schema.Long:
-		wide := make([]int64, values.Len())
-		for i, v := range column.Fixed[int32](values) {
-			wide[i] = int64(v)
-		}
-		return column.NewFixed(to, wide, valid), nil
-	}
-	out := column.NewBuilder(to)
-	for i := range values.Len() {
-		value, ok := column.Convert(column.Value(values, i), from, c.To)
-		if !ok {
-			return nil, ErrValue(c.Name, c.To)
-		}
-		out.Append(value)
-	}
-	return out.Array(), nil
-}
-
-// ErrValue is the error for a value that does not fit a type. It never quotes the value.
-func ErrValue(name string, t schema.Type) error {
-	return fault.Value.New("a value for %s is not a valid %s", name, t)
 }
 
 // A Call is a function that has no kernel. It runs once for each row or, on a

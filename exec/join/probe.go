@@ -1,10 +1,14 @@
 package join
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"dredge/exec/expr"
 	"dredge/lakefmt/column"
+	"dredge/lakefmt/schema"
 )
 
 // A Probe says how rows find their partners in a table.
@@ -121,3 +125,25 @@ func (e Exists) Select(b *expr.Batch, rows expr.Rows, want bool) (expr.Rows, err
 
 // May implements expr.Predicate.
 func (e Exists) May(z expr.Zone, want bool) bool { return !want || e.Table.mayMatch(e.Keys, z) }
+
+// EachUnmatched visits the table's rows that are not flagged. Any column that the table does not carry is NULL.
+func (t *Table) EachUnmatched(matched []atomic.Bool, visit func(*expr.Batch, expr.Rows) error, typeOf func(expr.Slot) schema.Type) error {
+	var rows []int32
+	for row := range matched {
+		if !matched[row].Load() {
+			rows = append(rows, int32(row))
+		}
+	}
+	for chunk := range slices.Chunk(rows, column.BatchRows) {
+		b := expr.NewBatch(len(chunk), expr.Memo{}, func(slot expr.Slot) (arrow.Array, error) {
+			if t.Carries(slot) {
+				return column.Take(t.columns[slot], chunk), nil
+			}
+			return column.Repeat(column.Of(typeOf(slot), nil), len(chunk)), nil
+		})
+		if err := visit(b, b.All()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -65,31 +65,6 @@ func (t *Table) Carries(slot expr.Slot) bool { return t.builders[slot] != nil }
 // Rows is the number of rows that were added.
 func (t *Table) Rows() int { return t.rows }
 
-// Column returns a carried column.
-func (t *Table) Column(slot expr.Slot) arrow.Array { return t.columns[slot] }
-
-// canonical gives all NaNs, and both zeros, the same bytes.
-func canonical(a arrow.Array) arrow.Array {
-	switch a = column.Flatten(a); a.DataType().ID() {
-	case arrow.FLOAT32:
-		return canonicalFloats[float32](a)
-	case arrow.FLOAT64:
-		return canonicalFloats[float64](a)
-	default:
-		return a
-	}
-}
-
-func canonicalFloats[T float32 | float64](a arrow.Array) arrow.Array {
-	values := slices.Clone(column.Fixed[T](a))
-	for i, v := range values {
-		if values[i] = v + 0; math.IsNaN(float64(v)) {
-			values[i] = T(math.NaN())
-		}
-	}
-	return column.NewFixed(a.DataType(), values, column.ValidityOf(a))
-}
-
 // encoded are the keys of some rows, and which of them have no NULL.
 type encoded struct {
 	columns []arrow.Array
@@ -102,7 +77,7 @@ func encode(keys []expr.Expr, b *expr.Batch, rows expr.Rows) (e encoded, err err
 		return e, err
 	}
 	for i, a := range e.columns {
-		e.columns[i] = canonical(a)
+		e.columns[i] = column.Canonical(a)
 		e.whole = column.Both(e.whole, column.ValidityOf(e.columns[i]))
 	}
 	if len(keys) == 1 {

@@ -6,24 +6,25 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"dredge/exec/spill"
 	"dredge/internal/parallel"
 	"dredge/lakefmt/column"
 )
 
 // drain sorts each run of pieces, and passes on the rows without their place.
-func drain(ctx context.Context, runs [][]piece, write func([]arrow.Array) error) error {
+func drain(ctx context.Context, runs [][]spill.Piece, write func([]arrow.Array) error) error {
 	var wholes, batches pool
-	return parallel.Ordered(ctx, 2, len(runs), func(i int) (sorted []*builders, _ error) {
+	return parallel.Ordered(ctx, 2, len(runs), func(i int) (sorted []*column.Builders, _ error) {
 		whole := wholes.get()
 		defer wholes.put(whole)
 		for _, p := range runs[i] {
-			columns, err := p.read()
+			columns, err := p.Read()
 			if err != nil {
 				return nil, err
 			}
-			whole.addRange(columns, 0, columns[0].Len())
+			whole.AddRange(columns, 0, columns[0].Len())
 		}
-		columns := whole.arrays()
+		columns := whole.Arrays()
 		columns, places := columns[:len(columns)-1], column.Fixed[uint32](columns[len(columns)-1])
 		order := slices.Collect(slices.Chunk(sortedOrder(places), column.BatchRows))
 		for range order {
@@ -31,13 +32,13 @@ func drain(ctx context.Context, runs [][]piece, write func([]arrow.Array) error)
 		}
 		for c, values := range columns { // a column at a time, so that it stays in cache
 			for at, rows := range order {
-				sorted[at].fit(columns)[c].AppendRows(values, rows)
+				sorted[at].Fit(columns)[c].AppendRows(values, rows)
 			}
 		}
 		return sorted, nil
-	}, func(_ int, sorted []*builders) (err error) {
+	}, func(_ int, sorted []*column.Builders) (err error) {
 		for i := 0; i < len(sorted) && err == nil; i++ {
-			err = write(sorted[i].arrays())
+			err = write(sorted[i].Arrays())
 			batches.put(sorted[i])
 		}
 		return err

@@ -18,6 +18,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"dredge/exec"
+	"dredge/exec/spill"
 	"dredge/internal/parallel"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
@@ -52,14 +53,14 @@ func (s *Sorter) Sort(ctx context.Context, write func([]arrow.Array) error) erro
 	}
 	c := newCurve(s.Keys, samples)
 	// Half of the memory is for the shelf, and half for filling and sorting buckets.
-	pieces := &shelf{env: s.Env, room: s.Memory / 2}
-	defer pieces.close()
+	pieces := spill.NewShelf(s.Env.SpillDir, s.Memory/2)
+	defer s.Env.Release(pieces)
 	stretch := min(max(cacheBytes, size/manyBuckets), s.Memory/int64(16*parallel.Cores()))
 	buckets := s.buckets(c.places(samples), int(1+size/stretch), pieces)
 	if err := s.deal(ctx, c, buckets); err != nil {
 		return err
 	}
-	var runs [][]piece
+	var runs [][]spill.Piece
 	for _, b := range buckets {
 		if err := b.putAside(); err != nil {
 			return err
@@ -166,7 +167,7 @@ func (s *Sorter) rowBytes(ctx context.Context, add *delta.Add) (width int64, _ e
 }
 
 // buckets cuts the curve into at most n stretches that have equal shares of the sample.
-func (s *Sorter) buckets(places []uint32, n int, pieces *shelf) (buckets []*bucket) {
+func (s *Sorter) buckets(places []uint32, n int, pieces *spill.Shelf) (buckets []*bucket) {
 	slices.Sort(places)
 	firsts := []uint32{0}
 	for i := 1; i < n; i++ {
@@ -196,8 +197,8 @@ func (s *Sorter) deal(ctx context.Context, c *curve, buckets []*bucket) error {
 		// Shuffled here, within cache, each bucket's share is one run to copy.
 		order, shuffled := sortedOrder(homes), scratch.get()
 		defer scratch.put(shuffled)
-		shuffled.add(row, order)
-		row = shuffled.arrays()
+		shuffled.Add(row, order)
+		row = shuffled.Arrays()
 		for lo, hi := 0, 0; lo < len(order); lo = hi {
 			home := homes[order[lo]]
 			for hi < len(order) && homes[order[hi]] == home {

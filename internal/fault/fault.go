@@ -20,6 +20,8 @@ const (
 	Invalid     Kind = "invalid request"
 	Syntax      Kind = "syntax error"
 	Value       Kind = "value does not fit its type"
+	Range       Kind = "result out of range"
+	Cardinality Kind = "too many rows"
 	NotNull     Kind = "NULL is not allowed"
 	Constraint  Kind = "constraint violated"
 	NoColumn    Kind = "no such column"

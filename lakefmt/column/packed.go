@@ -135,6 +135,8 @@ func (p *Packed) AppendRows(from *Packed, rows []int32) {
 		gather(Recast[uint32](to), Recast[uint32](from.Data), rows)
 	case 8:
 		gather(Recast[uint64](to), Recast[uint64](from.Data), rows)
+	case 16:
+		gather(Recast[Wide](to), Recast[Wide](from.Data), rows)
 	default:
 		for i, row := range rows {
 			if row >= 0 {

@@ -7,12 +7,12 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
+	"dredge/catalog"
 	"dredge/exec/dml"
 	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/server/dialect"
-	"dredge/server/tables"
 	"dredge/server/translate"
 )
 
@@ -78,7 +78,7 @@ func (r *runner) explain(e *dialect.Explain) error {
 func (r *runner) target(leaf sql.Node, privileges ...sql.PrivilegeType) (*delta.Snapshot, error) {
 	table := translate.TableOf(leaf)
 	if table == nil || !table.Current {
-		if table != nil && tables.IsReserved(table.Named().Database) && table.Snapshot == nil {
+		if table != nil && table.Named().Database == catalog.SystemDatabase {
 			return nil, fault.Denied.New("the tables of database %s cannot be changed", table.Named().Database)
 		}
 		return nil, fault.Invalid.New("only the present state of a Delta table can be changed: not a view, a query, plain Parquet or an earlier version")

@@ -6,12 +6,14 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"dredge/catalog"
 	"dredge/exec"
 	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/lakefmt/store"
 	"dredge/privacy"
 	"dredge/privacy/subject"
 	"dredge/server/dialect"
@@ -96,7 +98,7 @@ func (r *runner) keyTables(t *translate.Translator, text dialect.Text, except *d
 	for table := range t.Reads {
 		// Plain Parquet has no log, and is searched as loose files.
 		s, err := r.txn.Snapshot(r.ctx, table)
-		if err != nil || table.Store != r.Lake.Store || table == except {
+		if err != nil || table.Store != r.Lake.Store || table == except || store.Within(table.Dir, catalog.SystemDir) {
 			continue
 		}
 		named := slices.DeleteFunc(s.Schema.Paths(), func(p schema.Path) bool { return !dialect.Mentions(text, p.Last().Name) })

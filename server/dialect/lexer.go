@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dredge/internal/fault"
+	"dredge/lakefmt/column"
 )
 
 // Limits on one statement, set far above real use.
@@ -222,3 +223,24 @@ func Cut(script string) (statement, rest string, err error) {
 
 // QuoteName spells a name so that it stays a name.
 func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// CountParameters counts the question marks of a statement.
+func CountParameters(sql string) (n int) {
+	tokens, _, _ := lex(sql) // one that does not lex fails when it is parsed
+	for _, t := range tokens {
+		n += int(column.Bit(t.kind == parameter))
+	}
+	return n
+}
+
+// IsUnfinished reports whether a script ends within a statement, a quote or a comment.
+func IsUnfinished(script string) bool {
+	l, last := lexer{sql: script}, token{kind: symbol, source: ";"}
+	for {
+		t, ok := l.next(last)
+		if !ok || t.kind == end {
+			return !ok || !last.is(";")
+		}
+		last = t
+	}
+}

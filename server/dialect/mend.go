@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"dredge/internal/fault"
+
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
@@ -14,7 +16,11 @@ type mender struct {
 	// spellings numbers the texts that are the same but for letter case.
 	spellings   map[string]map[string]int
 	inAggregate bool
+	depth       int
 }
+
+// maxDepth keeps a chain of operators, which needs no parentheses, from overflowing the stack.
+const maxDepth = 20_000
 
 func mend(statement ast.Statement) {
 	mender{spellings: map[string]map[string]int{}}.walk(reflect.ValueOf(statement))
@@ -34,6 +40,9 @@ func (m mender) walk(v reflect.Value) {
 			m.walk(v.Index(i))
 		}
 	case reflect.Struct:
+		if m.depth++; m.depth > maxDepth {
+			panic(failure{fault.Limit.New("the statement chains more than %d operators; for a list of values, use IN", maxDepth)})
+		}
 		for i := range v.NumField() {
 			if v.Field(i).CanInterface() {
 				m.walk(v.Field(i))

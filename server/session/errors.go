@@ -29,6 +29,8 @@ var kinds = []struct {
 	{fault.Exists, mysql.ERTableExists},
 	{fault.Unsupported, mysql.ERNotSupportedYet},
 	{fault.Value, mysql.ERTruncatedWrongValueForField},
+	{fault.Range, mysql.ERDataOutOfRange},
+	{fault.Cardinality, mysql.ERSubqueryNo1Row},
 	{fault.NotNull, mysql.ERBadNullError},
 	{fault.Constraint, 3819},
 	{fault.Invalid, mysql.ERWrongArguments},
@@ -58,7 +60,7 @@ var messages = []struct {
 var states = map[int]string{
 	mysql.ERParseError: "42000", mysql.ERBadDb: "42000", mysql.ERDBAccessDenied: "42000", 1142: "42000", 1305: "42000", mysql.ERNotSupportedYet: "42000",
 	mysql.ERNoSuchTable: "42S02", mysql.ERTableExists: "42S01", mysql.ERBadFieldError: "42S22", mysql.ERNonUniq: "23000", mysql.ERBadNullError: "23000",
-	mysql.ERQueryInterrupted: "70100", mysql.ERLockDeadlock: "40001", mysql.ERNoDb: "3D000", mysql.ERSubqueryNo1Row: "21000", mysql.EROperandColumns: "21000",
+	mysql.ERDataOutOfRange: "22003", mysql.ERQueryInterrupted: "70100", mysql.ERLockDeadlock: "40001", mysql.ERNoDb: "3D000", mysql.ERSubqueryNo1Row: "21000", mysql.EROperandColumns: "21000",
 }
 
 var fixedMessages = map[int]string{

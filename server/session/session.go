@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,12 +18,14 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/store"
+	"dredge/server/audit"
 	"dredge/server/value"
 )
 
 // Resources are what all sessions share.
 type Resources struct {
-	Lake *catalog.Lake
+	Lake  *catalog.Lake
+	Audit *audit.Log
 	// Memory is one statement's budget in bytes, and SpillDir where it goes past that.
 	Memory   int64
 	SpillDir string
@@ -80,18 +83,42 @@ func (s *Session) Warn(warning *sql.Warning) {
 
 // Switches that turn fast paths off.
 const (
-	VarPruning  = "dredge_pruning"
-	VarPageCopy = "dredge_page_copy"
+	VarPruning    = "dredge_pruning"
+	VarPageCopy   = "dredge_page_copy"
+	VarVectorized = "dredge_vectorized"
 )
+
+// IsOff reports whether one of those is off.
+func (s *Session) IsOff(ctx *sql.Context, name string) bool {
+	on, _ := s.GetSessionVariable(ctx, name)
+	return on == int8(0)
+}
+
+// Used names the lake's tables that the statement has used, and the tagged columns that it has read.
+func (s *Session) Used() (tables, tagged []string) {
+	name := func(t *delta.Table) string {
+		database, table := catalog.NameOf(t)
+		return database + "." + table
+	}
+	for _, t := range s.txn.Seen() {
+		if t.Store == s.Lake.Store && !s.Listing {
+			tables = append(tables, name(t))
+		}
+	}
+	if s.env != nil {
+		for _, c := range s.env.TaggedColumns() {
+			tables, tagged = append(tables, name(c.Table)), append(tagged, name(c.Table)+"."+c.Name)
+		}
+	}
+	slices.Sort(tables)
+	slices.Sort(tagged)
+	return slices.Compact(tables), tagged
+}
 
 // Env returns what the current statement runs with.
 func (s *Session) Env(ctx *sql.Context) *exec.Env {
 	if s.env == nil {
-		isOff := func(name string) bool {
-			on, _ := s.GetSessionVariable(ctx, name)
-			return on == int8(0)
-		}
-		s.env = &exec.Env{Memory: s.Memory, SpillDir: s.SpillDir, Progress: &s.Progress, NoPruning: isOff(VarPruning), NoPageCopy: isOff(VarPageCopy)}
+		s.env = &exec.Env{Memory: s.Memory, SpillDir: s.SpillDir, Progress: &s.Progress, NoPruning: s.IsOff(ctx, VarPruning), NoPageCopy: s.IsOff(ctx, VarPageCopy)}
 	}
 	return s.env
 }
@@ -123,7 +150,7 @@ func (s *Session) CommandEnd() {
 		s.env.Close()
 	}
 	s.env, s.Listing, s.Planned = nil, false, false
-	s.txn.Refresh()
+	s.txn.EndStatement()
 }
 
 // SessionEnd rolls back what a dropped connection left open.

@@ -29,6 +29,7 @@ var functions = map[string]sql.CreateFuncNArgs{
 		}}, nil
 	},
 	columnFunction: newColumn,
+	"avg":          newAverage,
 	"sum":          newSum,
 	"load_file": func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
 		return nil, session.WireError(ErrServerFiles)

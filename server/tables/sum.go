@@ -2,6 +2,7 @@ package tables
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -57,9 +58,10 @@ func (s exactSum) NewBuffer(ctx *sql.Context) (sql.AggregationBuffer, error) {
 
 // A total is a running sum and the number of values in it.
 type total struct {
-	child  sql.Expression
-	sum    apd.Decimal
-	values int
+	child    sql.Expression
+	sum      apd.Decimal
+	values   int
+	averages bool
 }
 
 func (t *total) Update(ctx *sql.Context, row sql.Row) error {
@@ -85,6 +87,9 @@ func (t *total) Eval(*sql.Context) (any, error) {
 	if t.values == 0 {
 		return nil, nil
 	}
+	if t.averages {
+		return types.DecimalDiv(&t.sum, apd.New(int64(t.values), 0), averagePlaces-min(0, t.sum.Exponent), false), nil
+	}
 	return new(apd.Decimal).Set(&t.sum), nil
 }
 
@@ -98,9 +103,10 @@ func (s exactSum) NewWindowFunction(ctx *sql.Context) (sql.WindowFunction, error
 // windowSum takes each frame's sum as the difference of two running totals.
 type windowSum struct {
 	sql.WindowFunction
-	child   sql.Expression
-	first   int
-	running []total
+	child    sql.Expression
+	first    int
+	running  []total
+	averages bool
 }
 
 func (w *windowSum) StartPartition(ctx *sql.Context, partition sql.WindowInterval, rows sql.WindowBuffer) error {
@@ -121,9 +127,57 @@ func (w *windowSum) Compute(ctx *sql.Context, frame sql.WindowInterval, _ sql.Wi
 		return nil, nil
 	}
 	before, after := &w.running[frame.Start-w.first], &w.running[frame.End-w.first]
-	within := total{values: after.values - before.values}
+	within := total{values: after.values - before.values, averages: w.averages}
 	if _, err := apd.BaseContext.Sub(&within.sum, &after.sum, &before.sum); err != nil {
 		return nil, err
 	}
 	return within.Eval(ctx)
+}
+
+// exactAverage is AVG of integers and decimals. It is a sum, divided as MySQL does.
+type exactAverage struct{ exactSum }
+
+func newAverage(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+	sum, err := newSum(ctx, args...)
+	if exact, ok := sum.(exactSum); ok {
+		return exactAverage{exact}, nil
+	} else if err != nil {
+		return nil, sql.ErrInvalidArgumentNumber.New("avg", 1, len(args))
+	}
+	return aggregation.NewAvg(args[0]), nil
+}
+
+const averagePlaces = 4
+
+func (exactAverage) FunctionName() string { return "avg" }
+func (a exactAverage) String() string     { return "AVG" + strings.TrimPrefix(a.exactSum.String(), "SUM") }
+
+func (a exactAverage) Type(ctx *sql.Context) sql.Type {
+	return types.MustCreateDecimalType(types.DecimalTypeMaxPrecision, min(a.exactSum.Type(ctx).(sql.DecimalType).Scale()+averagePlaces, types.DecimalTypeMaxScale))
+}
+
+func (a exactAverage) WithChildren(ctx *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	sum, err := a.exactSum.WithChildren(ctx, children...)
+	if err != nil {
+		return nil, err
+	}
+	return exactAverage{sum.(exactSum)}, nil
+}
+
+func (a exactAverage) WithId(id sql.ColumnId) sql.IdExpression { //nolint:revive // GMS's name
+	return exactAverage{a.exactSum.WithId(id).(exactSum)}
+}
+
+func (a exactAverage) WithWindow(ctx *sql.Context, window *sql.WindowDefinition) sql.WindowAdaptableExpression {
+	return exactAverage{a.exactSum.WithWindow(ctx, window).(exactSum)}
+}
+
+func (a exactAverage) NewBuffer(ctx *sql.Context) (sql.AggregationBuffer, error) {
+	child, err := transform.Clone(ctx, a.Child)
+	return &total{child: child, averages: true}, err
+}
+
+func (a exactAverage) NewWindowFunction(ctx *sql.Context) (sql.WindowFunction, error) {
+	framed, err := a.Sum.NewWindowFunction(ctx)
+	return &windowSum{WindowFunction: framed, child: a.Child, averages: true}, err
 }

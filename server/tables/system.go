@@ -20,6 +20,7 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/privacy/ledger"
+	"dredge/server/audit"
 	"dredge/server/session"
 )
 
@@ -58,8 +59,9 @@ var systemViews = map[string]systemView{
 			return [][]any{{s.Version, int64(len(s.Files)), delta.Bytes(s.Files), s.HiddenRows(), nil}}, nil
 		}),
 	},
-	"tags": tagsView, "erasures": erasuresView, "erasure_steps": stored(ledger.Steps),
-}
+	"tags": tagsView, "erasures": erasuresView}
+
+var storedTables = map[string]catalog.SystemTable{ledger.Steps.Name: ledger.Steps, audit.Table.Name: audit.Table}
 
 func historyRows(ctx context.Context, lake *catalog.Lake, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
 	if unreadable != nil {
@@ -84,9 +86,14 @@ func historyRows(ctx context.Context, lake *catalog.Lake, s *delta.Snapshot, unr
 	return rows, err
 }
 
-func systemTableNames() []string { return slices.Sorted(maps.Keys(systemViews)) }
+func systemTableNames() []string {
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(systemViews)), maps.Keys(storedTables))))
+}
 
 func (t *Table) openSystem(ctx *sql.Context) error {
+	if table, ok := storedTables[strings.ToLower(t.name)]; ok {
+		return t.openStored(ctx, table)
+	}
 	view, ok := systemViews[strings.ToLower(t.name)]
 	if !ok {
 		return fault.NoTable
@@ -104,16 +111,21 @@ func (t *Table) openSystem(ctx *sql.Context) error {
 	return nil
 }
 
-// stored shows a system table as it is.
-func stored(table catalog.SystemTable) systemView {
-	return systemView{table.Columns, func(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error {
-		s, err := table.Latest(ctx, lake)
-		if err != nil {
-			return err
+// openStored reads a system table as any other, once the query log has caught up.
+func (t *Table) openStored(ctx *sql.Context, table catalog.SystemTable) error {
+	own := session.Of(ctx)
+	if table.Name == audit.Table.Name && !own.Listing {
+		if err := own.Audit.Flush(ctx); err != nil {
+			ctx.Warn(0, "the latest entries cannot be written yet: %s", err)
 		}
-		rows, err := table.Read(ctx, s, len(table.Columns.Fields), "")
-		return cmp.Or(err, exec.Produce(rows)(ctx, emit))
-	}}
+	}
+	s, err := table.Latest(ctx, own.Lake)
+	if err == nil {
+		known := *s
+		known.Schema, known.Metadata, t.name = table.Columns, cmp.Or(s.Metadata, new(delta.Metadata)), table.Name
+		t.scan(&known)
+	}
+	return err
 }
 
 // perTable gives rows for each table in the lake, after its name. A table that

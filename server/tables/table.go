@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -46,6 +47,11 @@ func (t *Table) scan(s *delta.Snapshot) {
 	t.Source = func(columns map[expr.Slot]schema.Path) exec.Source {
 		return &exec.Scan{Snapshot: s, Files: s.Files, Columns: columns}
 	}
+}
+
+// Computed returns a table of no database, whose rows the executor computes.
+func Computed(name string, columns schema.Type, source func(map[expr.Slot]schema.Path) exec.Source) *Table {
+	return &Table{name: name, Columns: columns, Source: source}
 }
 
 // With returns the table with only the pushed rows.
@@ -138,6 +144,16 @@ func (t *Table) RowCount(*sql.Context) (rows uint64, exact bool, _ error) {
 	return rows, false, nil
 }
 
+// EstimatedRows is RowCount for our own planning.
+func (t *Table) EstimatedRows() float64 {
+	const guess = 1000
+	if t.Snapshot == nil {
+		return guess
+	}
+	rows, _, _ := t.RowCount(nil)
+	return float64(max(1, rows))
+}
+
 // DataLength implements sql.StatisticsTable.
 func (t *Table) DataLength(*sql.Context) (uint64, error) {
 	if t.Snapshot == nil {
@@ -160,15 +176,6 @@ func (t *Table) rows() (exec.Plan, []expr.Expr, error) {
 		paths[slot], columns[i] = schema.Path{f}, expr.Column{Slot: slot, Of: f.Type}
 	}
 	return exec.Plan{Source: t.Source(paths)}, columns, nil
-}
-
-// Count returns the number of rows without turning any into GMS's.
-func (t *Table) Count(ctx *sql.Context) (int64, error) {
-	plan, _, err := t.rows()
-	if err != nil {
-		return 0, err
-	}
-	return plan.Count(ctx, session.Of(ctx).Env(ctx))
 }
 
 type wholeTable struct{}
@@ -230,8 +237,8 @@ type rowIter struct {
 
 func (it *rowIter) Next(*sql.Context) (row sql.Row, err error) {
 	for len(it.rows) == 0 {
-		if it.rows, err = it.stream.Next(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a damaged file
-			return nil, err
+		if it.rows, err = it.stream.Next(); errors.Is(err, exec.ErrEnd) {
+			return nil, io.EOF
 		} else if err != nil {
 			return nil, session.WireError(err)
 		}

@@ -15,8 +15,8 @@ import (
 	"dredge/server/value"
 )
 
-// errNoKernel says that GMS must make a comparison.
-var errNoKernel = fault.Unsupported.New("these types cannot be compared in a join, IN or EXISTS; CAST one side to the other's type")
+// errNoKernel says that GMS must compute something.
+var errNoKernel = fault.Unsupported.New("the executor has no kernel for these types here; in a join, IN or EXISTS, CAST one side to the other's type")
 
 // operand translates one side of a comparison.
 func (t *Translator) operand(e sql.Expression) (expr.Expr, error) {

@@ -35,7 +35,7 @@ func comparisonOf(e sql.Expression) (op expr.Op, ok bool) {
 
 func isCondition(e sql.Expression) bool {
 	switch e.(type) {
-	case *expression.And, *expression.Or, *expression.Not, *expression.IsNull, *expression.IsTrue, *expression.Between,
+	case *expression.And, *expression.Or, *expression.Not, *expression.IsNull, *expression.IsTrue, *expression.Between, *expression.Like,
 		*expression.InTuple, *plan.InSubquery, *plan.ExistsSubquery:
 		return true
 	}
@@ -70,7 +70,12 @@ func (t *Translator) Condition(e sql.Expression) (expr.Predicate, error) {
 		return expr.Is{Of: p, Value: strings.HasSuffix(e.String(), expression.IsTrueStr)}, err
 	case *expression.IsNull:
 		v, err := t.Value(e.Child)
+		if errors.Is(err, errNoKernel) {
+			return t.inGMS(e)
+		}
 		return expr.IsNull{Of: v}, err
+	case *expression.Like:
+		return t.like(e)
 	case *expression.Between:
 		return t.Conditions([]sql.Expression{expression.NewGreaterThanOrEqual(e.Val, e.Lower), expression.NewLessThanOrEqual(e.Val, e.Upper)})
 	case *expression.InTuple:
@@ -84,6 +89,25 @@ func (t *Translator) Condition(e sql.Expression) (expr.Predicate, error) {
 		return t.comparison(op, e)
 	}
 	return t.truthOf(e)
+}
+
+func (t *Translator) inGMS(condition sql.Expression) (expr.Predicate, error) {
+	v, err := t.call(condition, schema.Of(schema.Boolean), "a condition")
+	return expr.Holds{Of: v}, err
+}
+
+func (t *Translator) like(e *expression.Like) (expr.Predicate, error) {
+	if e.Escape != nil || !isConstant(e.RightChild) || hasCollation(e) {
+		return t.inGMS(e)
+	}
+	sides, err := t.arguments([]sql.Expression{e.LeftChild, e.RightChild})
+	if err != nil && !errors.Is(err, errNoKernel) {
+		return nil, err
+	}
+	if pattern, _ := sides[1].(expr.Constant); err == nil && sides[0].Type().Kind == schema.String && pattern.Of.Kind == schema.String && pattern.Value != nil {
+		return expr.Like(sides[0], pattern.Value.(string))
+	}
+	return t.inGMS(e)
 }
 
 // anyOf turns equalities of one column with constants into a set, as long generated lists have them.
@@ -144,8 +168,7 @@ func (t *Translator) comparison(op expr.Op, e sql.Expression) (expr.Predicate, e
 	}
 	l, r, err := t.operands(e.Children()[0], e.Children()[1])
 	if errors.Is(err, errNoKernel) {
-		v, err := t.call(e, schema.Of(schema.Boolean), "a comparison")
-		return expr.Holds{Of: v}, err
+		return t.inGMS(e)
 	} else if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"dredge/exec"
 	"dredge/exec/expr"
 	"dredge/exec/join"
 )
@@ -94,11 +93,10 @@ type Target struct {
 	OnlyExistence bool
 }
 
-// From translates a FROM and its conditions. The first table, or the target,
-// is scanned, and each of the others is built into a hash table.
+// From translates a FROM and its conditions. With a target, that is scanned and each other table is built into a hash table.
 func (t *Translator) From(n sql.Node, where []sql.Expression, target *Target) (*Relation, error) {
 	if target == nil {
-		target = &Target{Node: Leaves(n)[0]}
+		return t.joinAll(n, where)
 	}
 	sides, conditions, err := t.flatten(n, target.Node)
 	if err != nil {
@@ -129,7 +127,7 @@ func (t *Translator) From(n sql.Node, where []sql.Expression, target *Target) (*
 			if err != nil {
 				return nil, err
 			}
-		} else if err := t.join(r, s); err != nil {
+		} else if err := t.joinSide(r, s); err != nil {
 			return nil, err
 		}
 	}
@@ -146,22 +144,19 @@ func nextSide(sides []side, conditions []sql.Expression, joined sql.ColSet) int 
 	return max(0, slices.IndexFunc(sides, isReady))
 }
 
-func (t *Translator) join(r *Relation, s side) error {
+func (t *Translator) joinSide(r *Relation, s side) error {
 	own, on := Within(s.on, ColumnsOf(s.node))
 	build, err := t.From(s.node, own, nil)
 	if err != nil {
 		return err
 	}
-	probe, err := t.Probe(build, on, true)
-	if err != nil {
-		return err
+	columns, kind := r.Columns, plan.JoinTypeInner
+	if s.outer {
+		kind = plan.JoinTypeLeftOuter
 	}
-	if scan := r.Scan(); scan != nil && !s.outer {
-		scan.Hints = append(scan.Hints, Hint(probe))
-	}
-	r.Plan.Steps = append(r.Plan.Steps, exec.Join{Probe: probe, Outer: s.outer})
-	r.ids, r.slots = r.ids.Union(build.ids), append(r.slots, build.slots...)
-	return nil
+	err = t.join(r, build, on, kind)
+	r.Columns = columns
+	return err
 }
 
 // Hint is the condition by which a join prunes its probe side.
@@ -219,11 +214,9 @@ func (t *Translator) Probe(build *Relation, conditions []sql.Expression, keepRow
 	}
 	if probe.Table = join.NewKeySet(typesOf(keys)); keepRows || residual != nil {
 		probe.Table = join.NewTable(typesOf(keys))
-		for _, slot := range build.slots {
-			t.slots[slot].tables = append(t.slots[slot].tables, probe.Table)
-		}
+		t.carryThrough(build, probe.Table)
 	}
-	t.Builds = append(t.Builds, exec.Build{Plan: build.Plan, Keys: keys, Table: probe.Table})
+	t.build(build, keys, probe.Table)
 	if residual != nil {
 		probe.Residual, err = t.Conditions(residual)
 	}

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"context"
 	"errors"
 	"reflect"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -19,13 +19,14 @@ import (
 	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/column"
+	"dredge/lakefmt/schema"
 	"dredge/server/session"
 	"dredge/server/tables"
 	"dredge/server/value"
 )
 
-// Pushdown is the analyzer rule that hands to the executor what it can take of
-// a query that GMS runs: the conditions on each table, and every IN that has a
+// Pushdown is the analyzer rule that hands to the executor what it can take of a query
+// that GMS runs: its derived tables, the conditions on each table, and every IN that has a
 // subquery or a tuple, whose NULLs GMS gets wrong.
 func Pushdown(ctx *sql.Context, a *analyzer.Analyzer, n sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
 	s := session.Of(ctx)
@@ -46,7 +47,7 @@ type pushdown struct{ *shared }
 // fresh returns a translator with builds of its own, and a function that runs them once.
 func (p *pushdown) fresh() (*Translator, func() error) {
 	own := *p.shared
-	own.Builds, own.slots = nil, make([]slotInfo, exec.Position+1)
+	own.explanation, own.Builds, own.slots = NoExplanation, nil, make([]slotInfo, exec.Position+1)
 	env := session.Of(p.ctx).Env(p.ctx)
 	return (&Translator{shared: &own}).Scope(), sync.OnceValue(func() error { return exec.RunBuilds(p.ctx, env, own.Builds) })
 }
@@ -61,6 +62,10 @@ func (p *pushdown) node(n sql.Node) (_ sql.Node, err error) {
 	case *plan.ResolvedTable:
 		if table := TableOf(at); table != nil && table.Snapshot != nil {
 			p.Reads[table.Snapshot.Table]++
+		}
+	case *plan.SubqueryAlias:
+		if table, err := p.derived(at); table != nil || err != nil {
+			return table, err
 		}
 	case *plan.CreateView:
 		return n, nil
@@ -247,22 +252,45 @@ func (p *pushdown) bridge(e sql.Expression) (sql.Expression, error) {
 	return f, err
 }
 
-// Counter runs COUNT(*) of a table in the executor.
-type Counter struct{}
+// derived returns a table whose rows the executor computes, to stand for a derived table. It returns nil if it cannot.
+func (p *pushdown) derived(n *plan.SubqueryAlias) (sql.Node, error) {
+	if !n.Correlated.Empty() || n.IsLateral || checkSuited(p.ctx, p.analyzer, n.Child, nil) != nil {
+		return nil, nil
+	}
+	t, build := p.fresh()
+	r, err := t.settled(n.Child)
+	names := namesOf(n.Schema(p.ctx))
+	if errors.Is(err, fault.Unsupported) || err == nil && len(r.Columns) != len(names) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	columns := schema.StructOf()
+	for i, c := range r.Columns {
+		if columns.Index(names[i]) >= 0 {
+			return nil, nil
+		}
+		columns.Fields = append(columns.Fields, schema.Optional(names[i], c.Type()))
+	}
+	table := tables.Computed(n.Name(), columns, func(wanted map[expr.Slot]schema.Path) exec.Source {
+		renamed := exec.Compute{}
+		for slot, path := range wanted {
+			renamed[slot] = r.Columns[columns.Index(path[0].Name)]
+		}
+		return built{build, exec.Plan{Source: r.Plan, Steps: []exec.Step{renamed}}}
+	})
+	return plan.NewResolvedTable(table, nil, nil).WithComment("vectorized query").(plan.TableIdNode).WithId(n.Id()).WithColumns(n.Columns()), nil
+}
 
-// Build implements sql.NodeExecBuilder. For any other node it returns nil.
-func (Counter) Build(ctx *sql.Context, n sql.Node, _ sql.Row) (sql.RowIter, error) {
-	group, ok := n.(*plan.GroupBy)
-	if !ok || len(group.GroupByExprs) > 0 || len(group.SelectDeps) != 1 || TableOf(group.Child) == nil {
-		return nil, nil
+// built is a plan that runs its builds first.
+type built struct {
+	build func() error
+	plan  exec.Plan
+}
+
+func (b built) Parts(ctx context.Context, env *exec.Env) ([]exec.Part, error) {
+	if err := b.build(); err != nil {
+		return nil, err
 	}
-	count, ok := group.SelectDeps[0].(*aggregation.Count)
-	if !ok {
-		return nil, nil
-	}
-	if literal, ok := count.Child.(*expression.Literal); !ok || literal.Value() == nil {
-		return nil, nil
-	}
-	rows, err := TableOf(group.Child).Count(ctx)
-	return sql.RowsToRowIter(sql.Row{rows}), session.WireError(err)
+	return b.plan.Parts(ctx, env)
 }

@@ -1,11 +1,12 @@
 package translate
 
 import (
-	"context"
 	"errors"
-	"io"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -13,220 +14,248 @@ import (
 
 	"dredge/exec"
 	"dredge/exec/expr"
+	"dredge/exec/order"
 	"dredge/internal/fault"
 	"dredge/lakefmt/schema"
-	"dredge/server/tables"
-	"dredge/server/value"
 )
-
-// A Relation is a plan and what its rows hold.
-type Relation struct {
-	Plan    exec.Plan
-	Names   []string
-	Columns []expr.Expr
-	// Table is set if the plan starts with a scan of a table.
-	Table *tables.Table
-
-	// ids are GMS's columns that the rows hold, and slots ours.
-	ids   sql.ColSet
-	slots []expr.Slot
-}
-
-// Scan returns the scan that the plan starts with, or nil.
-func (r *Relation) Scan() *exec.Scan {
-	scan, _ := r.Plan.Source.(*exec.Scan)
-	return scan
-}
-
-// Filter keeps the rows that satisfy some conditions, in the scan if it can.
-func (r *Relation) Filter(conditions ...expr.Predicate) {
-	if scan := r.Scan(); scan != nil && len(r.Plan.Steps) == 0 {
-		scan.Filter = append(scan.Filter, conditions...)
-	} else if len(conditions) > 0 {
-		r.Plan.Steps = append(r.Plan.Steps, exec.Filter{Condition: expr.And(conditions)})
-	}
-}
-
-// TableOf returns the table of ours that a node reads, or nil.
-func TableOf(n sql.Node) *tables.Table {
-	switch n := n.(type) {
-	case *plan.TableAlias:
-		return TableOf(n.Child)
-	case *plan.ResolvedTable:
-		table, _ := n.UnderlyingTable().(*tables.Table)
-		return table
-	}
-	return nil
-}
-
-func isDual(n sql.Node) bool {
-	table, ok := n.(*plan.ResolvedTable)
-	return ok && plan.IsDualTable(table.Table)
-}
-
-func namesOf(s sql.Schema) []string {
-	names := make([]string, len(s))
-	for i, c := range s {
-		names[i] = c.Name
-	}
-	return names
-}
-
-// Leaf translates one table, view or derived table of a FROM, and defines its columns.
-func (t *Translator) Leaf(n sql.Node) (r *Relation, err error) {
-	leaf, ok := n.(plan.TableIdNode)
-	derived, isDerived := n.(*plan.SubqueryAlias)
-	switch table := TableOf(n); {
-	case !ok || isDual(n) || isDerived && !derived.Correlated.Empty():
-		return nil, errShape
-	case table != nil && table.Plain():
-		r = t.scan(table)
-	case isDerived:
-		if r, err = t.Scope().Query(derived.Child); err == nil {
-			t.materialize(r)
-		}
-	default:
-		r, err = t.external(n)
-	}
-	if err != nil {
-		return nil, err
-	}
-	r.ids, r.Names = leaf.Columns(), namesOf(n.Schema(t.ctx))
-	return r, t.Define(r.ids, r.Names, r.Columns)
-}
-
-func (t *Translator) scan(table *tables.Table) *Relation {
-	r, paths := &Relation{Table: table}, map[expr.Slot]schema.Path{}
-	for _, f := range table.Columns.Fields {
-		c := t.NewColumn(f.Type)
-		paths[c.Slot], r.Columns, r.slots = schema.Path{f}, append(r.Columns, c), append(r.slots, c.Slot)
-	}
-	r.Plan.Source = table.Source(paths)
-	for slot, path := range paths {
-		t.slots[slot].scan, t.slots[slot].path = r.Scan(), path
-	}
-	if table.Snapshot != nil {
-		t.Reads[table.Snapshot.Table]++
-	}
-	return r
-}
-
-// materialize gives each computed column a slot, so that a join can carry it.
-func (t *Translator) materialize(r *Relation) {
-	computed := exec.Compute{}
-	for i, e := range r.Columns {
-		if _, isColumn := e.(expr.Column); !isColumn {
-			c := t.NewColumn(e.Type())
-			computed[c.Slot], r.Columns[i], r.slots = e, c, append(r.slots, c.Slot)
-		}
-	}
-	if len(computed) > 0 {
-		r.Plan.Steps = append(r.Plan.Steps, computed)
-	}
-}
-
-// A block is a query that is only SELECT, FROM and WHERE.
-type block struct {
-	items []sql.Expression
-	from  sql.Node
-	where []sql.Expression
-}
-
-// peel splits a query into a block. Where it is more than that, from is not a table or a join.
-func (t *Translator) peel(n sql.Node) (b block) {
-	for project, ok := n.(*plan.Project); ok; project, ok = n.(*plan.Project) {
-		if n = project.Child; b.items == nil {
-			b.items = project.Projections
-			continue
-		}
-		for _, item := range project.Projections {
-			if alias, ok := item.(*expression.Alias); ok {
-				t.columns[alias.Id()] = meaning{alias: alias.Child}
-			}
-		}
-	}
-	for filter, ok := n.(*plan.Filter); ok; filter, ok = n.(*plan.Filter) {
-		b.where, n = append(b.where, expression.SplitConjunction(t.ctx, filter.Expression)...), filter.Child
-	}
-	b.from = n
-	return b
-}
 
 // Query translates a query that reads no outer column. What the executor has
 // no operator for, GMS runs.
 func (t *Translator) Query(n sql.Node) (*Relation, error) {
-	builds, reads := len(t.Builds), maps.Clone(t.Reads)
-	r, err := t.selection(t.peel(n))
+	builds, reads, subqueries := len(t.Builds), maps.Clone(t.Reads), len(t.subqueries)
+	r, err := t.settled(n)
 	if errors.Is(err, fault.Unsupported) {
-		t.Builds, t.Reads = t.Builds[:builds], reads
+		t.Builds, t.Reads, t.subqueries = t.Builds[:builds], reads, t.subqueries[:subqueries]
 		r, err = t.external(n)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.Names = namesOf(n.Schema(t.ctx))
-	return r, nil
-}
-
-func (t *Translator) selection(b block) (*Relation, error) {
-	if _, isTable := b.from.(*plan.SubqueryAlias); b.items == nil && !isTable && TableOf(b.from) == nil {
+	if r.Names = namesOf(n.Schema(t.ctx)); len(r.Names) != len(r.Columns) {
 		return nil, errShape
 	}
-	r, err := t.From(b.from, b.where, nil)
-	if err != nil || b.items == nil {
-		return r, err
-	}
-	r.Columns, r.Table = make([]expr.Expr, len(b.items)), nil
-	for i, item := range b.items {
-		if r.Columns[i], err = t.Value(item); err != nil {
-			return nil, err
-		}
-	}
 	return r, nil
 }
 
-// external has GMS run a query, above whatever the executor can take over.
-func (t *Translator) external(n sql.Node) (*Relation, error) {
-	n, err := (&pushdown{shared: t.shared}).node(n)
-	if err != nil {
+// settled translates all of a query. It remembers those that it cannot, which GMS's part of a query offers again.
+func (t *Translator) settled(n sql.Node) (*Relation, error) {
+	if err := t.declined[n]; err != nil {
 		return nil, err
 	}
-	// As a nested query it escapes the session's sql_select_limit, which would cut a list of keys short.
-	analyzed, err := t.analyzer.Analyze(t.ctx, n, new(plan.Scope).NewScopeFromSubqueryAlias(new(plan.SubqueryAlias)), nil)
-	if err != nil {
-		return nil, err
+	r, err := t.relation(n)
+	if err == nil {
+		err = t.settle(r)
 	}
-	r, source := new(Relation), exec.Rows{}
-	for _, c := range analyzed.Schema(t.ctx) {
-		slot := t.NewColumn(value.DeltaType(c.Type))
-		source.Columns, r.Columns, r.slots = append(source.Columns, slot), append(r.Columns, slot), append(r.slots, slot.Slot)
+	if errors.Is(err, fault.Unsupported) {
+		t.declined[n] = err
 	}
-	names := namesOf(analyzed.Schema(t.ctx))
-	source.Produce = func(_ context.Context, emit func([]any) error) (err error) {
-		rows, err := t.analyzer.ExecBuilder.Build(t.ctx, analyzed, nil)
-		if err != nil {
+	return r, err
+}
+
+func errOperator(n any) error {
+	return fault.Unsupported.New("the executor has no operator for %s", strings.TrimPrefix(fmt.Sprintf("%T", n), "*plan."))
+}
+
+func (t *Translator) relation(n sql.Node) (r *Relation, err error) {
+	switch n := n.(type) {
+	case *plan.Project:
+		if r, err = t.relation(n.Child); err == nil {
+			t.defineAliases(n.Projections)
+			r.items = n.Projections
+		}
+		return r, err
+	case *plan.Filter:
+		return t.From(n.Child, expression.SplitConjunction(t.ctx, n.Expression), nil)
+	case *plan.Having:
+		if r, err = t.relation(n.Child); err == nil {
+			err = t.filter(r, expression.SplitConjunction(t.ctx, n.Cond))
+		}
+		return r, err
+	case *plan.GroupBy:
+		return t.groupBy(n)
+	case *plan.Distinct:
+		return t.distinct(n, nil)
+	case *plan.Sort:
+		if distinct, ok := n.Child.(*plan.Distinct); ok {
+			return t.distinct(distinct, n.SortConditions)
+		}
+		if r, err = t.relation(n.Child); err == nil {
+			err = t.sort(r, n.SortConditions)
+		}
+		return r, err
+	case *plan.Limit:
+		child, offset := n.Child, sql.Expression(nil)
+		if o, ok := child.(*plan.Offset); ok {
+			child, offset = o.Child, o.Offset
+		}
+		if n.CalcFoundRows {
+			return nil, errOperator(n)
+		} else if r, err = t.relation(child); err == nil {
+			err = t.limit(r, offset, n.Limit)
+		}
+		return r, err
+	case *plan.SetOp:
+		return t.union(n)
+	case *plan.JoinNode, *plan.SubqueryAlias, *plan.TableAlias, *plan.ResolvedTable:
+		return t.From(n, nil, nil)
+	}
+	return nil, errOperator(n)
+}
+
+// defineAliases lets later clauses use a select list's names. Each use computes the value again.
+func (t *Translator) defineAliases(items []sql.Expression) {
+	for _, item := range items {
+		if alias, ok := item.(*expression.Alias); ok && alias.Id() != 0 && t.columns[alias.Id()].expr == nil && !idsOf(alias.Child).Contains(alias.Id()) {
+			t.columns[alias.Id()] = meaning{alias: alias.Child}
+		}
+	}
+}
+
+// key translates an expression that rows are grouped or sorted by.
+func (t *Translator) key(e sql.Expression) (expr.Expr, error) {
+	if hasCollation(e) {
+		return nil, errNoKernel
+	}
+	key, err := t.Value(e)
+	if err == nil && key.Type().Kind.IsNested() {
+		return nil, errNoKernel
+	}
+	return key, err
+}
+
+func (t *Translator) sort(r *Relation, conditions sql.SortConditions) error {
+	keys := make([]expr.Expr, len(conditions))
+	for i, c := range conditions {
+		var err error
+		if keys[i], err = t.key(c.Expr); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, rows.Close(t.ctx)) }()
-		for {
-			row, err := rows.Next(t.ctx)
-			if err == io.EOF { //nolint:errorlint // GMS ends its rows with exactly this
-				return nil
-			} else if err != nil {
-				return err
-			}
-			row = slices.Clone(row)
-			for i, c := range source.Columns {
-				var ok bool
-				if row[i], ok = t.FromSQL(t.ctx, row[i], c.Of); !ok {
-					return expr.ErrValue(names[i], c.Of)
-				}
-			}
-			if err := emit(row); err != nil {
-				return err
-			}
+	}
+	t.sortBy(r, conditions, keys)
+	return nil
+}
+
+func (t *Translator) sortBy(r *Relation, conditions sql.SortConditions, keys []expr.Expr) {
+	sorted := new(order.By)
+	for i, c := range conditions {
+		sorted.Keys = append(sorted.Keys, order.Key{Expr: keys[i], Descending: c.Order == sql.Descending})
+	}
+	t.describe(r, "Sort", conditions.ToExpressions()...)
+	t.carryThrough(r, sorted)
+	sorted.Input, r.Plan = r.Plan, exec.Plan{Source: sorted}
+}
+
+// limit takes expressions that may be nil.
+func (t *Translator) limit(r *Relation, offset, rows sql.Expression) error {
+	counts := [2]int64{0, math.MaxInt64}
+	for i, e := range []sql.Expression{offset, rows} {
+		if e == nil {
+			continue
+		}
+		n, err := t.Constant(e, schema.Of(schema.Double), "LIMIT")
+		if count, ok := n.(float64); err != nil || !ok || count < 0 {
+			return errOperator(&plan.Limit{})
+		} else {
+			counts[i] = int64(min(count, 1<<60))
 		}
 	}
-	r.Plan.Source = source
-	return r, nil
+	t.Limit(r, counts[0], min(counts[1], 1<<60))
+	return nil
+}
+
+// Limit keeps some rows after skipping others.
+func (t *Translator) Limit(r *Relation, offset, rows int64) {
+	if sorted, ok := r.Plan.Source.(*order.By); ok && len(r.Plan.Steps) == 0 {
+		sorted.Top = offset + rows
+	}
+	t.describe(r, fmt.Sprintf("Limit %d, after %d", rows, offset))
+	limit := &exec.Limit{Input: r.Plan, Offset: offset, Rows: rows}
+	t.carryThrough(r, limit)
+	r.Plan, r.rows = exec.Plan{Source: limit}, min(r.rows, float64(rows))
+}
+
+// unconverted drops the casts by which GMS makes the sides of a UNION alike. They lose digits.
+func unconverted(ctx *sql.Context, n sql.Node) sql.Node {
+	project, ok := n.(*plan.Project)
+	if !ok {
+		return n
+	}
+	converts := false
+	same := slices.EqualFunc(project.Projections, project.Child.Schema(ctx), func(item sql.Expression, c *sql.Column) bool {
+		if alias, ok := item.(*expression.Alias); ok && alias.Name() == c.Name {
+			item, converts = alias.Child, true
+			if convert, ok := item.(*expression.Convert); ok {
+				item = convert.Child
+			}
+		}
+		field, ok := item.(*expression.GetField)
+		return ok && field.TableId() == 0 && field.Name() == c.Name
+	})
+	if _, isGrouped := project.Child.(*plan.GroupBy); !same || !converts || isGrouped {
+		return n
+	}
+	return project.Child
+}
+
+func (t *Translator) union(n *plan.SetOp) (*Relation, error) {
+	if n.SetOpType != plan.UnionType {
+		return nil, errOperator(n)
+	}
+	var sides []*Relation
+	for _, child := range n.Children() {
+		side, err := t.Scope().Query(unconverted(t.ctx, child))
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, side)
+	}
+	if len(sides[0].Columns) != len(sides[1].Columns) {
+		return nil, errShape
+	}
+	r, computed := &Relation{Names: sides[0].Names, rows: sides[0].rows + sides[1].rows}, []exec.Compute{{}, {}}
+	for i := range sides[0].Columns {
+		both, err := t.unify([]expr.Expr{sides[0].Columns[i], sides[1].Columns[i]})
+		if err != nil {
+			return nil, err
+		}
+		c := t.NewColumn(both[0].Type())
+		computed[0][c.Slot], computed[1][c.Slot], r.Columns, r.slots = both[0], both[1], append(r.Columns, c), append(r.slots, c.Slot)
+	}
+	var union exec.Union
+	t.describe(r, "Union")
+	for i, side := range sides {
+		t.addInput(r, t.finish(side))
+		union = append(union, exec.Plan{Source: side.Plan, Steps: []exec.Step{computed[i]}})
+	}
+	if r.Plan.Source = union; n.Distinct {
+		if slices.ContainsFunc(r.Columns, func(c expr.Expr) bool { return c.Type().Kind.IsNested() }) {
+			return nil, errNoKernel
+		}
+		r.Columns, _ = t.aggregate(r, "Distinct", r.Columns, nil)
+	}
+	return r, t.orderUnion(r, n)
+}
+
+// orderUnion finds the columns of a UNION's ORDER BY by their names.
+func (t *Translator) orderUnion(r *Relation, n *plan.SetOp) error {
+	for _, c := range n.SortConditions {
+		sql.Inspect(t.ctx, c.Expr, func(_ *sql.Context, e sql.Expression) bool {
+			if field, ok := e.(*expression.GetField); ok {
+				named := func(name string) bool { return strings.EqualFold(name, field.Name()) }
+				if at := slices.IndexFunc(r.Names, named); at >= 0 && !slices.ContainsFunc(r.Names[at+1:], named) {
+					t.columns[field.Id()] = meaning{expr: r.Columns[at]}
+				}
+			}
+			return true
+		})
+	}
+	if len(n.SortConditions) > 0 {
+		if err := t.sort(r, n.SortConditions); err != nil {
+			return err
+		}
+	}
+	if n.Limit == nil && n.Offset == nil {
+		return nil
+	}
+	return t.limit(r, n.Offset, n.Limit)
 }

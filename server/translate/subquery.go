@@ -7,7 +7,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"dredge/exec"
 	"dredge/exec/expr"
 	"dredge/exec/join"
 	"dredge/internal/fault"
@@ -24,17 +23,46 @@ func asSet(n sql.Node) sql.Node {
 	return n
 }
 
-var errCorrelated = fault.Unsupported.New("in a statement that changes data, a correlated subquery can have only SELECT, FROM and WHERE")
+var errCorrelated = fault.Unsupported.New("a correlated IN or EXISTS can have only SELECT, FROM and WHERE")
 
 // correlatedBlock splits a subquery that reads outer columns.
 func (t *Translator) correlatedBlock(n sql.Node) (block, error) {
 	b := t.peel(asSet(n))
-	for _, leaf := range Leaves(b.from) {
-		if _, ok := leaf.(plan.TableIdNode); !ok {
-			return b, errCorrelated
-		}
+	if !isPlainFrom(b.from) {
+		return b, errCorrelated
 	}
 	return b, nil
+}
+
+func isPlainFrom(n sql.Node) bool {
+	return !slices.ContainsFunc(Leaves(n), func(leaf sql.Node) bool {
+		_, isUnion := leaf.(*plan.SetOp)
+		_, isTable := leaf.(plan.TableIdNode)
+		return isUnion || !isTable
+	})
+}
+
+// A block is a query that is only SELECT, FROM and WHERE.
+type block struct {
+	items []sql.Expression
+	from  sql.Node
+	where []sql.Expression
+}
+
+// peel splits a query into a block. Where it is more than that, from is not a table or a join.
+func (t *Translator) peel(n sql.Node) (b block) {
+	for project, ok := n.(*plan.Project); ok; project, ok = n.(*plan.Project) {
+		if n = project.Child; b.items == nil {
+			b.items = project.Projections
+		} else {
+			t.defineAliases(project.Projections)
+		}
+	}
+	for filter, ok := n.(*plan.Filter); ok; filter, ok = n.(*plan.Filter) {
+		b.where, n = append(b.where, expression.SplitConjunction(t.ctx, filter.Expression)...), filter.Child
+	}
+	b.from = n
+	return b
 }
 
 func (t *Translator) existsSubquery(q *plan.Subquery) (expr.Predicate, error) {
@@ -119,7 +147,7 @@ func (t *Translator) in(left []sql.Expression, q *plan.Subquery) (expr.Predicate
 		}
 	}
 	table := join.NewKeySet(typesOf(keys))
-	t.Builds = append(t.Builds, exec.Build{Plan: r.Plan, Keys: r.Columns, Table: table})
+	t.build(r, r.Columns, table)
 	return join.In{Table: table, Keys: keys}, nil
 }
 
@@ -151,7 +179,7 @@ func (t *Translator) withoutAlias(e sql.Expression) sql.Expression {
 		return t.withoutAlias(e.Child)
 	case *expression.GetField:
 		if alias := t.columns[e.Id()].alias; alias != nil {
-			return alias
+			return t.withoutAlias(alias)
 		}
 	}
 	return e

@@ -1,7 +1,7 @@
 // Package translate turns go-mysql-server's bound plans into the executor's.
 //
-// GMS resolves names and types. Scans, comparisons, IN, EXISTS and joins then
-// become ours, so GMS never chooses which rows change. Any other expression is
+// GMS resolves names and types. Scans, conditions, joins, grouping and sorting
+// then become ours, so GMS never chooses which rows change. Any other expression is
 // handed to the executor as a function that calls GMS, and any other query as
 // a source of rows that GMS produces.
 package translate
@@ -12,10 +12,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"dredge/exec"
 	"dredge/exec/expr"
-	"dredge/exec/join"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
@@ -44,6 +44,12 @@ type shared struct {
 	Reads map[*delta.Table]int
 
 	slots []slotInfo
+	// scalars are the subqueries that have been run, and declined the queries that GMS has to run.
+	scalars  map[*plan.Subquery]expr.Expr
+	declined map[sql.Node]error
+
+	explanation Explanation
+	subqueries  []*Note
 }
 
 // A meaning is a column's expression, or a GMS expression that stands for it.
@@ -59,14 +65,17 @@ type slotInfo struct {
 	path schema.Path
 	// column is the slot of the whole column, for a struct field's slot.
 	column expr.Slot
-	// tables are the joins that the column has to be carried through to be used from here on.
-	tables []*join.Table
+	// carriers are the operators that the column has to be carried through to be used from here on.
+	carriers []carrier
+	// tableRows is the size of the table that scan reads.
+	tableRows float64
 }
 
 // New returns a translator for a statement that changes data, or for a query.
 func New(ctx *sql.Context, a *analyzer.Analyzer, changesData bool) (*Translator, error) {
 	convert, err := session.Of(ctx).Converter(ctx)
 	s := &shared{ctx: ctx, analyzer: a, Converter: convert, strict: changesData, Reads: map[*delta.Table]int{}, slots: make([]slotInfo, exec.Position+1)}
+	s.scalars, s.declined = map[*plan.Subquery]expr.Expr{}, map[sql.Node]error{}
 	return (&Translator{shared: s}).Scope(), err
 }
 
@@ -93,7 +102,7 @@ func (t *Translator) Define(ids sql.ColSet, names []string, exprs []expr.Expr) e
 	return nil
 }
 
-var errShape = fault.Unsupported.New("a statement that changes data cannot read its tables in this way; put the query's result into a temporary table first")
+var errShape = fault.Unsupported.New("the executor cannot read tables in this way; for a statement that changes data, put the query's result into a temporary table first")
 
 // NewColumn returns a slot of its own.
 func (t *Translator) NewColumn(of schema.Type) expr.Column {
@@ -102,10 +111,10 @@ func (t *Translator) NewColumn(of schema.Type) expr.Column {
 	return expr.Column{Slot: slot, Of: of}
 }
 
-// Use notes that an expression is used here, so that the joins since its source carry it.
+// Use notes that an expression is used here, so that the operators since its source carry it.
 func (t *Translator) Use(e expr.Expr) expr.Expr {
 	if c, ok := e.(expr.Column); ok && !t.apart {
-		for _, table := range t.slots[t.slots[c.Slot].column].tables {
+		for _, table := range t.slots[t.slots[c.Slot].column].carriers {
 			if !table.Carries(c.Slot) {
 				table.Carry(c)
 			}
@@ -140,6 +149,6 @@ func (t *Translator) structField(parent expr.Expr, at int) (expr.Expr, bool) {
 		}
 	}
 	field := t.NewColumn(path.Last().Type)
-	t.slots[field.Slot], info.scan.Columns[field.Slot] = slotInfo{scan: info.scan, path: path, column: info.column}, path
+	t.slots[field.Slot], info.scan.Columns[field.Slot] = slotInfo{scan: info.scan, path: path, column: info.column, tableRows: info.tableRows}, path
 	return field, true
 }

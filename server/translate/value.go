@@ -1,10 +1,10 @@
 package translate
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -27,7 +27,16 @@ func (t *Translator) Value(e sql.Expression) (expr.Expr, error) {
 	if native, err := t.native(e); native != nil || err != nil {
 		return native, err
 	}
+	if !t.strict && !isFaithful(e.Type(t.ctx)) {
+		return nil, errNoKernel
+	}
 	return t.call(e, value.DeltaType(e.Type(t.ctx)), "an expression")
+}
+
+// isExact reports whether an expression's translation has lost nothing of what GMS means by it.
+func (t *Translator) isExact(e sql.Expression, translated expr.Expr) bool {
+	_, isCall := translated.(*expr.Call)
+	return isFaithful(e.Type(t.ctx)) || !isCall && (!isConstant(e) || isNumeric(translated.Type().Kind))
 }
 
 // ValueAs translates an expression to be stored as a type. name says, for errors, in what.
@@ -80,15 +89,25 @@ func (t *Translator) native(e sql.Expression) (expr.Expr, error) {
 		return t.native(e.Child)
 	case *plan.Subquery:
 		return t.scalarSubquery(e)
+	case sql.WindowAdaptableExpression:
+		return nil, errOperator(e)
 	}
 	if isCondition(e) {
 		p, err := t.Condition(e)
 		return expr.Truth{Of: p}, err
 	}
-	if isConstant(e) {
-		return t.constant(e)
+	if op, _, _ := operatorOf(e); op != 0 || !isConstant(e) {
+		if translated, err := t.kernel(e); !errors.Is(err, errNoKernel) {
+			return translated, err
+		} else if !isConstant(e) {
+			return nil, nil
+		}
 	}
-	return t.kernel(e)
+	c, err := t.constant(e)
+	if err == nil && !t.strict && !t.isExact(e, c) {
+		err = errNoKernel
+	}
+	return c, err
 }
 
 // reference translates a column or a struct field of a scanned one. For anything else it returns nil.
@@ -115,7 +134,7 @@ func isVolatile(e sql.Expression) bool {
 
 func readsRows(e sql.Expression) bool {
 	switch e.(type) {
-	case *expression.GetField, *plan.Subquery, *plan.ExistsSubquery:
+	case *expression.GetField, *plan.Subquery, *plan.ExistsSubquery, sql.WindowAdaptableExpression:
 		return true
 	}
 	return slices.ContainsFunc(e.Children(), readsRows)
@@ -123,10 +142,10 @@ func readsRows(e sql.Expression) bool {
 
 func isConstant(e sql.Expression) bool { return !readsRows(e) && !isVolatile(e) }
 
-func (t *Translator) constant(e sql.Expression) (expr.Expr, error) {
+func (t *Translator) constant(e sql.Expression) (expr.Constant, error) {
 	v, err := t.evaluator(e)(nil)
 	if err != nil {
-		return nil, err
+		return expr.Constant{}, err
 	}
 	natural, of, err := value.Natural(t.ctx, v)
 	// A value alone does not tell a date from a time, or how wide an integer is meant to be.
@@ -168,6 +187,42 @@ func (t *Translator) call(e sql.Expression, returns schema.Type, name string) (e
 	if err != nil {
 		return nil, err
 	}
+	t.define(c, body, func(v any) (any, error) {
+		if converted, ok := t.FromSQL(t.ctx, v, returns); ok {
+			return converted, nil
+		}
+		return nil, expr.ErrValue(name, returns)
+	})
+	return c, nil
+}
+
+// spelled is a call whose values are the bytes that GMS would send for them. It also returns their type.
+func (t *Translator) spelled(e sql.Expression) (expr.Expr, sql.Type, error) {
+	c := &expr.Call{Returns: schema.Of(schema.Binary)}
+	body, err := t.extractArguments(e, c, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	of := body.Type(t.ctx)
+	t.define(c, body, func(v any) (any, error) {
+		if v == nil {
+			return nil, nil
+		}
+		text, err := of.SQL(t.ctx, nil, v)
+		if text.IsNull() {
+			return nil, err
+		}
+		return text.ToString(), err
+	})
+	if len(c.Args) == 0 {
+		constant, err := folded(c)
+		return constant, of, err
+	}
+	return c, of, nil
+}
+
+// define has a call evaluate an expression of its arguments, and convert the value.
+func (t *Translator) define(c *expr.Call, body sql.Expression, convert func(any) (any, error)) {
 	argTypes := make([]schema.Type, len(c.Args))
 	for i, arg := range c.Args {
 		argTypes[i] = arg.Type()
@@ -190,19 +245,18 @@ func (t *Translator) call(e sql.Expression, returns schema.Type, name string) (e
 		if err != nil {
 			return nil, err
 		}
-		if converted, ok := t.FromSQL(t.ctx, v, returns); ok {
-			return converted, nil
-		}
-		return nil, expr.ErrValue(name, returns)
+		return convert(v)
 	}
-	return c, nil
 }
 
 func (t *Translator) extractArguments(e sql.Expression, c *expr.Call, isRoot bool) (sql.Expression, error) {
+	e = t.withoutAlias(e)
 	arg, err := t.reference(e)
 	switch e.(type) {
+	case sql.WindowAdaptableExpression:
+		return nil, errOperator(e)
 	case *plan.Subquery, *plan.ExistsSubquery, *plan.InSubquery, *expression.InTuple:
-		if !isRoot {
+		if _, isValue := e.(*plan.Subquery); isValue || !isRoot {
 			arg, err = t.native(e)
 		}
 	}
@@ -256,36 +310,4 @@ func (t *Translator) evaluator(e sql.Expression) func(sql.Row) (any, error) {
 		}
 		return v, err
 	}
-}
-
-// scalarSubquery runs the subquery at once, so that its value can prune.
-func (t *Translator) scalarSubquery(q *plan.Subquery) (expr.Expr, error) {
-	if !q.Correlated().Empty() {
-		return nil, fault.Unsupported.New("a statement that changes data cannot use a correlated subquery as a value; use a join, EXISTS or MERGE")
-	}
-	before := len(t.Builds)
-	rows, err := t.Scope().Query(q.Query)
-	if err != nil {
-		return nil, err
-	}
-	if len(rows.Columns) != 1 {
-		return nil, sql.ErrInvalidOperandColumns.New(1, len(rows.Columns))
-	}
-	if err := t.runBuildsSince(before); err != nil {
-		return nil, err
-	}
-	result, found := expr.Constant{Of: rows.Columns[0].Type()}, atomic.Int64{}
-	err = rows.Plan.Each(t.ctx, session.Of(t.ctx).Env(t.ctx), func(feed exec.Feed) error {
-		return feed(func(b *expr.Batch, chosen expr.Rows) error {
-			if found.Add(int64(len(chosen))) > 1 {
-				return sql.ErrExpectedSingleRow.New()
-			}
-			values, err := rows.Columns[0].Eval(b, chosen)
-			if err == nil {
-				result.Value = column.Value(values, 0)
-			}
-			return err
-		})
-	})
-	return result, err
 }

@@ -83,6 +83,12 @@ func Natural(ctx context.Context, v any) (any, schema.Type, error) {
 		return relabel(v, time.UTC).UnixMicro(), schema.Of(schema.TimestampNTZ), nil
 	case *apd.Decimal:
 		number, t := Number(v.Text('f'))
+		// Its zeros at the end say how many places a calculation with it is shown with.
+		if digits := t.Digits(); -v.Exponent > t.Scale && t.Kind <= schema.Decimal && digits.Precision-t.Scale-v.Exponent <= schema.MaxPrecision {
+			exact, _ := column.ParseExact(v.Text('f'))
+			t = schema.DecimalOf(max(int32(v.NumDigits()), -v.Exponent), -v.Exponent)
+			number, _ = column.RoundDecimal(exact, t)
+		}
 		return number, t, nil
 	case *Nested:
 		return v.Value, v.Type, nil

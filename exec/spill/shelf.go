@@ -1,0 +1,120 @@
+package spill
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+)
+
+// A Shelf puts rows aside: in memory while it has room, and then on disk. It is safe for concurrent use.
+type Shelf struct {
+	dir string
+
+	mu   sync.Mutex
+	room int64
+	file *os.File
+	end  int64
+}
+
+// NewShelf returns a shelf with so many bytes of memory.
+func NewShelf(dir string, room int64) *Shelf { return &Shelf{dir: dir, room: room} }
+
+// A Piece is some rows on a shelf: as they were given, or as an Arrow stream.
+type Piece struct {
+	Size    int64
+	columns []arrow.Array
+	stream  io.ReaderAt
+	at      int64
+}
+
+var streamBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (s *Shelf) hasRoom(size int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.room -= size
+	return s.room >= 0
+}
+
+// Keep stores columns of a known size that nobody will change.
+func (s *Shelf) Keep(columns []arrow.Array, size int) (Piece, error) {
+	if s.hasRoom(int64(size)) {
+		return Piece{Size: int64(size), columns: columns}, nil
+	}
+	return s.Copy(columns)
+}
+
+// Copy stores a copy of some columns.
+func (s *Shelf) Copy(columns []arrow.Array) (Piece, error) {
+	fields := make([]arrow.Field, len(columns))
+	for c, values := range columns {
+		fields[c] = arrow.Field{Type: values.DataType(), Nullable: true}
+	}
+	batch := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, -1)
+	stream := streamBuffers.Get().(*bytes.Buffer)
+	defer streamBuffers.Put(stream)
+	stream.Reset()
+	w := ipc.NewWriter(stream, ipc.WithSchema(batch.Schema()))
+	if err := errors.Join(w.Write(batch), w.Close()); err != nil {
+		return Piece{}, err
+	}
+	size := int64(stream.Len())
+	if s.hasRoom(size) {
+		return Piece{Size: size, stream: bytes.NewReader(bytes.Clone(stream.Bytes()))}, nil
+	}
+	file, at, err := s.reserve(size)
+	if err != nil {
+		return Piece{}, err
+	}
+	if _, err := file.WriteAt(stream.Bytes(), at); err != nil {
+		return Piece{}, fmt.Errorf("cannot spill to disk: %w", err)
+	}
+	return Piece{Size: size, stream: file, at: at}, nil
+}
+
+func (s *Shelf) reserve(size int64) (_ *os.File, at int64, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		s.file, err = NewFile(s.dir)
+	}
+	s.end += size
+	return s.file, s.end - size, err
+}
+
+// Spilled reports whether the shelf has used the disk.
+func (s *Shelf) Spilled() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.file != nil
+}
+
+// Close frees the disk space.
+func (s *Shelf) Close() {
+	if s.file != nil {
+		_ = s.file.Close() // nothing in it is wanted
+	}
+}
+
+// Read returns the piece's columns.
+func (p Piece) Read() ([]arrow.Array, error) {
+	if p.stream == nil {
+		return p.columns, nil
+	}
+	r, err := ipc.NewReader(io.NewSectionReader(p.stream, p.at, p.Size))
+	if err != nil {
+		return nil, err
+	}
+	batch, err := r.Read()
+	if err != nil {
+		return nil, err
+	}
+	return batch.Columns(), nil
+}

@@ -1,0 +1,112 @@
+package translate
+
+import (
+	"math"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+
+	"dredge/exec/expr"
+	"dredge/lakefmt/delta"
+)
+
+// Guesses at sizes choose the order of joins, and nothing else. They come from
+// the log's row counts and bounds; Delta has no counts of distinct values.
+
+const (
+	unknownRows = 1000
+	// sampledFiles is how many files' statistics a guess looks at.
+	sampledFiles = 64
+	// fewValues is the guess for a column that is compared with a constant, and has no bounds to go by.
+	fewValues = 20
+)
+
+// bounds returns the least and greatest value of a table's column of integers or times.
+func (t *Translator) bounds(e expr.Expr) (least, greatest float64, known bool) {
+	c, ok := e.(expr.Column)
+	if !ok || t.slots[c.Slot].scan == nil {
+		return 0, 0, false
+	}
+	files, key := t.slots[c.Slot].scan.Files, delta.StatsKeyOf(t.slots[c.Slot].path)
+	least, greatest = math.Inf(1), math.Inf(-1)
+	for i := len(files) - 1; i >= 0; i -= 1 + len(files)/sampledFiles {
+		r := files[i].Statistics().Range(key)
+		lo, hasLeast := r.Min.(int64)
+		hi, hasGreatest := r.Max.(int64)
+		if hasLeast && hasGreatest {
+			least, greatest, known = min(least, float64(lo)), max(greatest, float64(hi)), true
+		}
+	}
+	return least, greatest, known
+}
+
+// tableRows is the size of the table that a column comes from, or else a default.
+func (t *Translator) tableRows(e expr.Expr, otherwise float64) float64 {
+	if c, ok := e.(expr.Column); ok && t.slots[c.Slot].scan != nil {
+		return t.slots[c.Slot].tableRows
+	}
+	return otherwise
+}
+
+// distinctValues is an upper bound, before any filter.
+func (t *Translator) distinctValues(e expr.Expr, rows float64) float64 {
+	n := t.tableRows(e, rows)
+	if least, greatest, known := t.bounds(e); known {
+		n = min(n, greatest-least+1)
+	}
+	return max(1, n)
+}
+
+// columnOf returns the column that an expression is, or nil.
+func (t *Translator) columnOf(e sql.Expression) expr.Expr {
+	if field, ok := e.(*expression.GetField); ok {
+		return t.columns[field.Id()].expr
+	}
+	return nil
+}
+
+// joinedRows takes the side with fewer key values for the one whose every value the other side has.
+func (t *Translator) joinedRows(a, b *Relation, on []sql.Expression) (rows float64, hasKey bool) {
+	rows = a.rows * b.rows
+	values, most, smallerTable := 1.0, 1.0, 1.0
+	for _, c := range on {
+		left, right, isKey := keyOf(c, b.ids)
+		if !isKey {
+			rows /= 2
+			continue
+		}
+		l, r := t.columnOf(left), t.columnOf(right)
+		n := min(t.distinctValues(l, a.rows), t.distinctValues(r, b.rows))
+		values, most, hasKey = values*n, max(most, n), true
+		smallerTable = max(smallerTable, min(t.tableRows(l, a.rows), t.tableRows(r, b.rows)))
+	}
+	return max(1, rows/min(values, max(most, smallerTable))), hasKey
+}
+
+// selectivity is the share of rows that a condition should keep.
+func (t *Translator) selectivity(e sql.Expression) float64 {
+	oneValue := func(of sql.Expression) float64 {
+		if _, _, known := t.bounds(t.columnOf(of)); known {
+			return 1 / t.distinctValues(t.columnOf(of), fewValues)
+		}
+		return 1 / min(fewValues, t.tableRows(t.columnOf(of), fewValues))
+	}
+	switch e := e.(type) {
+	case *expression.And:
+		return t.selectivity(e.LeftChild) * t.selectivity(e.RightChild)
+	case *expression.Or:
+		return min(1, t.selectivity(e.LeftChild)+t.selectivity(e.RightChild))
+	case *expression.Not:
+		return max(0.1, 1-t.selectivity(e.Child))
+	case *expression.Equals:
+		return oneValue(e.Left())
+	case *expression.InTuple:
+		return min(1, float64(len(partsOf(e.Right())))*oneValue(e.Left()))
+	case *expression.Like, *expression.IsNull, *plan.InSubquery:
+		return 0.1
+	case *expression.Between:
+		return 0.25
+	}
+	return 0.45
+}
