@@ -33,10 +33,10 @@ lint: $(GOLANGCI) $(PEERS)/venv/ready
 	$(PYTHON) -m mypy
 
 # ARGS goes to pytest, or names the benchmarks to run.
-interop: build $(PEERS)/venv/ready $(PEERS)/jars/ready $(PEERS)/mysql/ready
+interop: build $(addsuffix /ready,$(addprefix $(PEERS)/,venv jars mysql mysqld jdbc debian))
 	$(PYTHON) -m pytest $(ARGS)
 
-bench: build $(PEERS)/venv/ready $(PEERS)/jars/ready
+bench: build $(addsuffix /ready,$(addprefix $(PEERS)/,venv jars mysql mysqld))
 	$(PYTHON) -m bench $(ARGS)
 
 $(GOLANGCI):
@@ -54,4 +54,23 @@ $(PEERS)/jars/ready: peers/pom.xml
 
 $(PEERS)/mysql/ready:
 	micromamba create --yes --quiet --prefix $(@D) --channel conda-forge mysql-client=9.7.1
+	touch $@
+
+# Queries are to mean what they do in MySQL 8.
+$(PEERS)/mysqld/ready:
+	micromamba create --yes --quiet --prefix $(@D) --channel conda-forge mysql-server=8.3
+	touch $@
+
+$(PEERS)/jdbc/ready:
+	for driver in com.mysql:mysql-connector-j:26.10.0 org.mariadb.jdbc:mariadb-java-client:4.0.0; do \
+		mvn --batch-mode --quiet --file peers/pom.xml dependency:copy -Dartifact=$$driver -DoutputDirectory=$(@D) || exit; done
+	touch $@
+
+# MariaDB's client and ODBC driver are unpacked, not installed, so this needs no root.
+APT = apt-get -qq -o Dir::State::Lists=$(@D)/lists -o Dir::Cache=$(@D)/cache -o APT::Sandbox::User=$$(id -un)
+$(PEERS)/debian/ready:
+	mkdir -p $(@D)/lists/partial $(@D)/cache
+	$(APT) update
+	cd $(@D) && $(APT) download mariadb-client-core libmariadb3 libedit2 libbsd0 libmd0 libncurses6 odbc-mariadb libodbc2 libodbcinst2 libltdl7
+	for package in $(@D)/*.deb; do dpkg --extract $$package $(@D) || exit; done
 	touch $@

@@ -13,7 +13,7 @@ from bench.engines import named
 from bench.lakes import Lakes
 from bench.timing import Referee, expect, seconds
 from peers import tpch
-from peers.mysql import PROGRAMS, MySQL
+from peers.mysql import CLIENT, MySQL
 
 Times = dict[str, float]
 
@@ -98,7 +98,7 @@ def wire(referee: Referee, lakes: Lakes) -> None:
 
     def receive(port: int, password: str) -> None:
         flags = ["--no-defaults", "--quick", "--batch", "--ssl-mode=DISABLED", "--get-server-public-key", "-h127.0.0.1", "-uroot"]
-        command = [str(PROGRAMS / "mysql"), *flags, f"-P{port}", "main", "-e", sql]
+        command = [str(CLIENT), *flags, f"-P{port}", "main", "-e", sql]
         subprocess.run(command, env=os.environ | {"MYSQL_PWD": password}, stdout=subprocess.DEVNULL, check=True)
 
     def round_trips(port: int, password: str, statement: str) -> Callable[[], None]:

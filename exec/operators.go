@@ -125,6 +125,22 @@ func (u Union) Parts(ctx context.Context, env *Env) (all []Part, _ error) {
 	return all, nil
 }
 
+// Serial has a plan's rows in one feed, and so in their order.
+type Serial struct{ Plan }
+
+// Parts implements Source.
+func (s Serial) Parts(_ context.Context, env *Env) ([]Part, error) {
+	return OnePart(func(ctx context.Context, sink Consumer) error { return s.run(ctx, env, sink) }), nil
+}
+
+func (s Serial) run(ctx context.Context, env *Env, sink Consumer) error {
+	parts, err := s.Plan.Parts(ctx, env)
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = parts[i](ctx, 1, func(feed Feed) error { return feed(sink) })
+	}
+	return err
+}
+
 // Expand passes on each batch several times, with other computed columns each time.
 type Expand []Compute
 
@@ -147,22 +163,15 @@ type FullJoin struct {
 
 // Parts implements Source.
 func (j *FullJoin) Parts(_ context.Context, env *Env) ([]Part, error) {
-	return []Part{func(ctx context.Context, _ int, work func(Feed) error) error {
+	return OnePart(func(ctx context.Context, sink Consumer) error {
 		matched := make([]atomic.Bool, j.Table.Rows())
-		return work(func(sink Consumer) error {
-			// Its one feed keeps the order that a stream relies on.
-			parts, err := Plan{j.Input, []Step{Join{Probe: j.Probe, Outer: true, Matched: matched}}}.Parts(ctx, env)
-			for i := 0; i < len(parts) && err == nil; i++ {
-				err = parts[i](ctx, 1, func(feed Feed) error { return feed(sink) })
-			}
-			if err != nil {
-				return err
-			}
-			return j.Table.EachUnmatched(matched, sink, func(slot expr.Slot) schema.Type {
-				return j.Columns[slices.IndexFunc(j.Columns, func(c expr.Column) bool { return c.Slot == slot })].Of
-			})
+		if err := (Serial{Plan{j.Input, []Step{Join{Probe: j.Probe, Outer: true, Matched: matched}}}}).run(ctx, env, sink); err != nil {
+			return err
+		}
+		return j.Table.EachUnmatched(matched, sink, func(slot expr.Slot) schema.Type {
+			return j.Columns[slices.IndexFunc(j.Columns, func(c expr.Column) bool { return c.Slot == slot })].Of
 		})
-	}}, nil
+	}), nil
 }
 
 // A Tap counts the rows that pass it, and notes when the last did.

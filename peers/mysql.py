@@ -11,7 +11,7 @@ import pymysql
 
 from peers import INSTALLED
 
-PROGRAMS = INSTALLED / "mysql/bin"
+CLIENT, SERVER = INSTALLED / "mysql/bin/mysql", INSTALLED / "mysqld/bin/mysqld"
 
 
 class MySQL:
@@ -21,7 +21,7 @@ class MySQL:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port: int = probe.getsockname()[1]
         home.mkdir(parents=True, exist_ok=True)
-        command = [str(PROGRAMS / "mysqld"), "--no-defaults", f"--user={getpass.getuser()}", f"--datadir={home}/data"]
+        command = [str(SERVER), "--no-defaults", f"--user={getpass.getuser()}", f"--datadir={home}/data"]
         subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)
         flags = ["--bind-address=127.0.0.1", f"--port={self.port}", "--socket=s", "--mysqlx=OFF", "--skip-log-bin"]
         flags += ["--local-infile", "--innodb-buffer-pool-size=2G", f"--log-error={home}/server.log"]

@@ -58,6 +58,11 @@ var configureGMS = sync.OnceValue(func() error {
 
 	const ownRule = analyzer.RuleId(1000)
 	analyzer.AlwaysBeforeDefault = append(analyzer.AlwaysBeforeDefault, analyzer.Rule{Id: ownRule, Apply: translate.Pushdown})
+	for i, rule := range analyzer.OnceBeforeDefault {
+		if rule.Id.String() == "validateGroupBy" {
+			analyzer.OnceBeforeDefault[i].Apply = translate.SecondOpinion(rule.Apply)
+		}
+	}
 	for _, name := range []string{session.VarPruning, session.VarPageCopy, session.VarVectorized} {
 		sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&sql.MysqlSystemVariable{
 			Name: name, Scope: sql.GetMysqlScope(sql.SystemVariableScope_Both), Dynamic: true, Type: types.NewSystemBoolType(name), Default: int8(1),

@@ -124,7 +124,8 @@ func (h *handler) run(ctx context.Context, c *mysql.Conn, s *statement, send mys
 	conn := c.Conn.(*wire.Conn)
 	defer conn.Watch(cancel)()
 
-	s.Engine, s.send = h.engine, func(result *sqltypes.Result) error {
+	s.Engine, s.from = h.engine, c.RemoteAddr().String()
+	s.send = func(result *sqltypes.Result) error {
 		if result.Rows == nil || s.rows == int64(len(result.Rows)) {
 			c.StatusFlags = statusOf(s.ctx)
 		}
@@ -191,7 +192,7 @@ func (h *handler) fieldsOf(parent context.Context, c *mysql.Conn, text string) (
 	}
 	defer session.Of(ctx).CommandEnd()
 	parsed, _, _, err := h.engine.gms.Parser.Parse(ctx, text, false)
-	if err != nil {
+	if _, isIndirect := parsed.(*ast.Execute); err != nil || isIndirect {
 		return nil, err
 	}
 	bound, _, err := h.engine.bind(ctx, text, parsed, nil)

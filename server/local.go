@@ -62,7 +62,7 @@ type Receiver interface {
 // Run runs one statement.
 func (l *Local) Run(ctx context.Context, text string, to Receiver) error {
 	named := false
-	s := &statement{Engine: l.engine, text: text, send: func(result *sqltypes.Result) (err error) {
+	s := &statement{Engine: l.engine, from: "localhost", text: text, send: func(result *sqltypes.Result) (err error) {
 		if len(result.Fields) == 0 {
 			return to.Affected(result.RowsAffected)
 		}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -149,10 +151,16 @@ func (s *statement) explainInGMS(n *plan.DescribeQuery, flags *sql.QueryFlags, r
 	if err != nil {
 		return nil, err
 	}
-	lines := []string{"go-mysql-server runs this, since " + reason.Error() + ". Dredge's executor supplies the lake's tables:"}
+	lines := []string{"go-mysql-server runs this, since " + reason.Error() + ":"}
 	for line := range strings.Lines(analyzed.String()) {
 		lines = append(lines, "  "+strings.TrimRight(line, "\n"))
 	}
+	transform.InspectWithOpaque(s.ctx, analyzed, func(_ *sql.Context, n sql.Node) bool {
+		if table, ok := n.(*plan.ResolvedTable); ok && translate.TableOf(n) != nil {
+			lines = append(lines, "Dredge's executor supplies "+table.Name()+": "+cmp.Or(table.Comment(), "a scan"))
+		}
+		return true
+	})
 	if !n.Format.Analyze {
 		return lines, nil
 	}

@@ -26,6 +26,8 @@ import (
 // A statement is one on its way from text to an answer, for a client or for this process.
 type statement struct {
 	*Engine
+	// from is the client's address.
+	from     string
 	text     string
 	bindings map[string]ast.Expr
 	// many allows more statements after the first. They are left in rest.
@@ -75,7 +77,7 @@ func (s *statement) run(parent context.Context, newContext func(context.Context)
 // record logs what is safe to log: never a literal or an error's text.
 func (s *statement) record(e audit.Entry, own *session.Session, err error) {
 	e.Took, e.User, e.Connection, e.Text, e.Rows = time.Since(e.Started), own.Client().User, own.ID(), s.text, s.rows
-	e.Host = hostOf(own.Client().Address)
+	e.Host = hostOf(s.from)
 	e.Tables, e.Tagged = own.Used()
 	if wire := new(mysql.SQLError); errors.As(err, &wire) {
 		e.Code = wire.Num

@@ -2,6 +2,7 @@ package sqltests
 
 import (
 	"context"
+	"math/big"
 	"os"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	gms "github.com/dolthub/go-mysql-server/sql"
@@ -78,11 +80,13 @@ func mySQLPredicate(predicate string) string {
 }
 
 func deleteAndVacuum(t *testing.T, c *client, table, predicate string) {
-	// In a select list it is GMS that evaluates the predicate.
 	var kept []string
-	before := c.rows("SELECT *, (" + predicate + ") IS TRUE FROM " + table)
-	for _, row := range before {
-		if row, stays := strings.CutSuffix(row, " | 0"); stays {
+	before := c.rows("SELECT * FROM " + table)
+	c.must("SET dredge_vectorized = 0") // so that GMS judges the predicate
+	verdicts := c.rows("SELECT (" + predicate + ") IS TRUE FROM " + table)
+	c.must("SET dredge_vectorized = 1")
+	for i, row := range before {
+		if verdicts[i] == "0" {
 			kept = append(kept, row)
 		}
 	}
@@ -126,7 +130,9 @@ func expectedRows(name string, columns schema.Type) []string {
 				text := "NULL"
 				if v := valueFirst(column.Value(chunk, i), f.Type); v != nil {
 					text = Must(sqlType.SQL(ctx, nil, convert.ToSQL(v, f.Type))).ToString()
-					if f.Type.Kind.IsFloat() { // the driver parses these and spells them its own way
+					if exact, ok := v.(decimal128.Num); ok { // GMS stops at 30 places
+						text = new(big.Rat).SetFrac(exact.BigInt(), decimal128.GetScaleMultiplier(int(f.Type.Scale)).BigInt()).FloatString(int(f.Type.Scale))
+					} else if f.Type.Kind.IsFloat() { // the driver parses these and spells them its own way
 						text = strconv.FormatFloat(v.(float64), 'g', -1, chunk.DataType().(arrow.FixedWidthDataType).BitWidth())
 					}
 				}

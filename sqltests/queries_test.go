@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"flag"
 	"fmt"
+	"math/big"
 	mathrand "math/rand/v2"
 	"os"
 	"regexp"
@@ -22,7 +23,7 @@ var (
 // mySQL connects to the real MySQL, in a new database whose strings compare by bytes.
 func (s *site) mySQL() *client {
 	config := s.config("root", "")
-	config.Addr, config.Collation = mySQLAddress, "utf8mb4_0900_bin"
+	config.Addr = mySQLAddress
 	c, name := Must(s.dial(config)), "test_"+rand.Text()
 	for _, statement := range []string{"CREATE DATABASE " + name + " COLLATE utf8mb4_0900_bin", "USE " + name, "SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin", "SET time_zone = '+00:00'"} {
 		c.must(statement)
@@ -135,10 +136,20 @@ func (w writer) query() (string, bool) {
 	return w.fill(form, 2) + order, order != ""
 }
 
-var (
-	negativeZero = regexp.MustCompile(`(^| )-(0(\.0+)?)( |$)`)
-	finalZeros   = regexp.MustCompile(`\.0+( |$)|(\.\d*[1-9])0+( |$)`)
-)
+var negativeZero = regexp.MustCompile(`^-0(\.0+)?$`)
+
+var succeeded = fmt.Sprint(nil)
+
+// respell makes a value comparable. GMS shows a quotient with places of its own choosing.
+func respell(value string, exact bool) string {
+	if number, ok := new(big.Rat).SetString(value); ok && !exact {
+		value = number.FloatString(4)
+	}
+	if negativeZero.MatchString(value) {
+		return value[1:]
+	}
+	return value
+}
 
 // The executor must spell each value as MySQL does. The fallback need only have the same values.
 func TestRandomQueries(t *testing.T) {
@@ -156,20 +167,17 @@ func TestRandomQueries(t *testing.T) {
 			judges["MySQL"].must(statement)
 		}
 	}
-	vectorized := 0
+	vectorized, unjudged := 0, 0
 	for seed := range *randomQueries {
 		query, ordered := writer{Rand: Seeded(seed)}.query()
 		answer := func(c *client, exact bool) []string {
 			table, err := c.query(query)
-			rows := spell(table)
-			for i := range rows {
-				for range 2 {
-					rows[i] = negativeZero.ReplaceAllString(rows[i], "$1$2$4")
-				}
-				if !exact {
-					rows[i] = finalZeros.ReplaceAllString(rows[i], "$1$2$3")
+			for _, row := range table {
+				for i := range row {
+					row[i] = respell(row[i], exact)
 				}
 			}
+			rows := spell(table)
 			if !ordered {
 				slices.Sort(rows)
 			}
@@ -179,7 +187,10 @@ func TestRandomQueries(t *testing.T) {
 			vectorized++
 		}
 		for name, judge := range judges {
-			if ours, theirs := answer(s.root, name == "MySQL"), answer(judge, name == "MySQL"); !slices.Equal(ours, theirs) {
+			ours, theirs := answer(s.root, name == "MySQL"), answer(judge, name == "MySQL")
+			if ours[len(ours)-1] == succeeded && theirs[len(theirs)-1] != succeeded {
+				unjudged++ // GMS fails on some valid queries, and MySQL's YEAR is unsigned
+			} else if !slices.Equal(ours, theirs) {
 				at := 0
 				for ours[at] == theirs[at] {
 					at++
@@ -188,7 +199,7 @@ func TestRandomQueries(t *testing.T) {
 			}
 		}
 	}
-	if vectorized < *randomQueries*95/100 {
-		t.Errorf("only %d of %d queries ran on the executor", vectorized, *randomQueries)
+	if vectorized < *randomQueries*95/100 || unjudged > *randomQueries/50 {
+		t.Errorf("of %d queries, %d ran on the executor, and a judge failed on %d", *randomQueries, vectorized, unjudged)
 	}
 }

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,9 @@ func (m mender) walk(v reflect.Value) {
 		if m.depth++; m.depth > maxDepth {
 			panic(failure{fault.Limit.New("the statement chains more than %d operators; for a list of values, use IN", maxDepth)})
 		}
+		if query, ok := v.Interface().(ast.Select); ok && query.QueryOpts.Distinct {
+			nameOrdinals(query)
+		}
 		for i := range v.NumField() {
 			if v.Field(i).CanInterface() {
 				m.walk(v.Field(i))
@@ -60,7 +64,11 @@ func (m mender) mended(e ast.Expr) ast.Expr {
 		m.inAggregate = m.inAggregate || e.IsAggregate() || e.Over != nil
 	case *ast.GroupConcatExpr:
 		m.inAggregate = true
-	case *ast.UnaryExpr: // a character set's name must come straight before its text
+	case *ast.UnaryExpr:
+		if _, isLiteral := e.Expr.(*ast.SQLVal); e.Operator == ast.UMinusStr && !isLiteral { // GMS makes 56 of -(200)
+			return &ast.ParenExpr{Expr: &ast.BinaryExpr{Operator: ast.MultStr, Left: integer(-1), Right: m.mended(e.Expr)}}
+		}
+		// A character set's name must come straight before its text.
 		m.inAggregate = m.inAggregate && !strings.HasPrefix(e.Operator, "_")
 	case *ast.ConvertExpr:
 		if t := e.Type; strings.EqualFold(t.Type, "decimal") {
@@ -91,6 +99,27 @@ func (m mender) distinguished(v *ast.SQLVal) ast.Expr {
 		return v
 	}
 	return call("if", integer(known[spelling]), v, new(ast.NullVal))
+}
+
+// nameOrdinals spells out ORDER BY 1, which GMS cannot resolve above a DISTINCT.
+func nameOrdinals(query ast.Select) {
+	items := query.SelectExprs
+	if star := slices.IndexFunc(items, func(item ast.SelectExpr) bool { _, is := item.(*ast.StarExpr); return is }); star >= 0 {
+		items = items[:star]
+	}
+	for _, order := range query.OrderBy {
+		v, ok := order.Expr.(*ast.SQLVal)
+		if !ok || v.Type != ast.IntVal {
+			continue
+		}
+		if n, _ := strconv.Atoi(string(v.Val)); n >= 1 && n <= len(items) {
+			if item, ok := items[n-1].(*ast.AliasedExpr); ok && !item.As.IsEmpty() {
+				order.Expr = &ast.ColName{Name: item.As}
+			} else if name, ok := item.Expr.(*ast.ColName); ok {
+				order.Expr = name
+			}
+		}
+	}
 }
 
 func integer(n int) *ast.SQLVal { return ast.NewIntVal([]byte(strconv.Itoa(n))) }

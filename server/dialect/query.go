@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -137,6 +138,9 @@ func (r *rewriter) replace() (string, bool) {
 	if r.at == 1 && (before.is("GRANT") || before.is("REVOKE")) && (r.accept("ERASE ON * . *") || r.accept("EXPORT ON * . *")) {
 		return "EXECUTE ON PROCEDURE dredge." + strings.ToLower(t.source), true
 	}
+	if (t.is("DATE") || t.is("TIMESTAMP")) && r.peekAt(1).kind == text {
+		return r.typedLiteral(), true
+	}
 	if r.accept("table_changes (") {
 		return r.tableChanges(), true
 	}
@@ -156,6 +160,16 @@ func (r *rewriter) replace() (string, bool) {
 		return sparkCasts[lower], true
 	}
 	return "", false
+}
+
+// typedLiteral reads DATE '2024-01-31', which Vitess would take for a string.
+func (r *rewriter) typedLiteral() string {
+	kind, literal := r.take(), r.take()
+	if kind.is("DATE") {
+		return "CAST(" + literal.source + " AS DATE)"
+	}
+	_, fraction, _ := strings.Cut(literal.value(), ".")
+	return fmt.Sprintf("CAST(%s AS DATETIME(%d))", literal.source, min(6, len(fraction)))
 }
 
 func (r *rewriter) tableChanges() string {

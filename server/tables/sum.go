@@ -88,7 +88,8 @@ func (t *total) Eval(*sql.Context) (any, error) {
 		return nil, nil
 	}
 	if t.averages {
-		return types.DecimalDiv(&t.sum, apd.New(int64(t.values), 0), averagePlaces-min(0, t.sum.Exponent), false), nil
+		places := averagePlaces - min(0, t.sum.Exponent) // GMS's own rounding of a quotient rounds twice
+		return sql.DecimalRound(types.DecimalDiv(&t.sum, apd.New(int64(t.values), 0), places+1, true), places)
 	}
 	return new(apd.Decimal).Set(&t.sum), nil
 }

@@ -230,11 +230,24 @@ func (t *Translator) groupBy(n *plan.GroupBy) (*Relation, error) {
 	for id, at := range keyOf {
 		t.columns[id] = meaning{expr: keyColumns[at]}
 	}
+	t.grouped = map[string]expr.Expr{}
+	for i, e := range n.GroupByExprs {
+		if e = t.withoutAlias(e); !idsOf(e).Empty() {
+			t.grouped[identity(e)] = keyColumns[i]
+		}
+	}
 	for i, f := range functions {
 		t.columns[f.(sql.IdExpression).Id()] = meaning{expr: results[i]}
 	}
 	r.Columns, r.items = nil, n.SelectDeps
 	return r, nil
+}
+
+func (t *Translator) groupedAs(e sql.Expression) expr.Expr {
+	if len(t.grouped) == 0 {
+		return nil
+	}
+	return t.grouped[identity(e)]
 }
 
 func idsWithin(exprs []sql.Expression, ids sql.ColSet) bool {
@@ -276,6 +289,7 @@ func (t *Translator) distinct(n *plan.Distinct, conditions sql.SortConditions) (
 	var firsts []expr.Expr
 	r.Columns, firsts = t.aggregate(r, "Distinct", r.Columns, sortKeys)
 	// Nothing from below the grouping may be read above it.
+	clear(t.grouped)
 	if clear(t.columns); conditions != nil {
 		t.sortBy(r, conditions, firsts)
 	}

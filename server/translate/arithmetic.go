@@ -3,7 +3,6 @@ package translate
 import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"dredge/exec/expr"
 	"dredge/lakefmt/column"
@@ -48,17 +47,14 @@ func operatorOf(e sql.Expression) (op byte, left, right sql.Expression) {
 		return '/', e.LeftChild, e.RightChild
 	case *expression.Mod:
 		return '%', e.LeftChild, e.RightChild
-	case *expression.UnaryMinus:
-		if !isConstant(e) {
-			return '*', expression.NewLiteral(int8(-1), types.Int8), e.Child
-		}
+
 	}
 	return 0, nil, nil
 }
 
 func (t *Translator) number(e sql.Expression) (number, error) {
 	op, left, right := operatorOf(e)
-	if op == 0 {
+	if op == 0 || t.groupedAs(e) != nil {
 		v, err := t.argument(e)
 		if err == nil && !isNumeric(v.Type().Kind) {
 			err = errNoKernel

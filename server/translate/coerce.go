@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -22,6 +23,12 @@ var errNoKernel = fault.Unsupported.New("the executor has no kernel for these ty
 func (t *Translator) operand(e sql.Expression) (expr.Expr, error) {
 	if _, isTuple := e.(expression.Tuple); isTuple || hasCollation(e) {
 		return nil, errNoKernel
+	}
+	// A quotient is compared with all the places that it has, not with those that it would be shown with.
+	if op, _, _ := operatorOf(e); op != 0 {
+		if n, err := t.number(e); !errors.Is(err, errNoKernel) {
+			return n.Expr, err
+		}
 	}
 	v, err := t.Value(e)
 	// GMS's type for a computed decimal does not bound its places.

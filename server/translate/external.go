@@ -40,6 +40,9 @@ func (t *Translator) external(n sql.Node) (*Relation, error) {
 		return nil, err
 	}
 	r, source := &Relation{rows: unknownRows}, exec.Rows{}
+	if IsConstantRow(n) {
+		r.rows = 1
+	}
 	for _, c := range analyzed.Schema(t.ctx) {
 		slot := t.NewColumn(value.DeltaType(c.Type))
 		source.Columns, r.Columns, r.slots = append(source.Columns, slot), append(r.Columns, slot), append(r.slots, slot.Slot)

@@ -91,6 +91,8 @@ func (t *Translator) unify(values []expr.Expr) (_ []expr.Expr, err error) {
 		case of.Kind == schema.Void || of.Equal(common):
 		case common.Kind == schema.Void:
 			common = of
+		case of.Kind == schema.Decimal && common.Kind == schema.Decimal:
+			common = decimalWith(max(of.Precision-of.Scale, common.Precision-common.Scale), max(of.Scale, common.Scale))
 		case isNumeric(of.Kind) && isNumeric(common.Kind), of.Kind.IsTime() && common.Kind.IsTime():
 			if common, err = t.commonType(common, of); err != nil {
 				return nil, err
@@ -299,7 +301,7 @@ func (t *Translator) ofNumber(name string, e sql.Expression) (expr.Expr, error) 
 		if _, err := t.number(args[0]); err != nil {
 			return nil, err
 		}
-		return t.branches([]sql.Expression{expression.NewLessThan(args[0], zero)}, []sql.Expression{expression.NewUnaryMinus(args[0]), args[0]})
+		return t.branches([]sql.Expression{expression.NewLessThan(args[0], zero)}, []sql.Expression{expression.NewMinus(zero, args[0]), args[0]})
 	} else if name != "round" {
 		return nil, nil
 	}

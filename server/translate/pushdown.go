@@ -67,6 +67,12 @@ func (p *pushdown) node(n sql.Node) (_ sql.Node, err error) {
 		if table, err := p.derived(at); table != nil || err != nil {
 			return table, err
 		}
+	case *plan.SetOp:
+		if at.Offset != nil && at.Limit != nil { // GMS would skip the rows before it sorts them
+			sorted := *at
+			sorted.Offset, sorted.Limit = nil, nil
+			n = plan.NewLimit(at.Limit, plan.NewOffset(at.Offset, &sorted))
+		}
 	case *plan.CreateView:
 		return n, nil
 	case *plan.Filter:
@@ -163,7 +169,7 @@ func (p *pushdown) withTable(n sql.Node, table sql.Table, condition sql.Expressi
 	if err != nil {
 		return nil, err
 	}
-	return replaced.(*plan.ResolvedTable).WithComment("vectorized filter: " + condition.String()), nil
+	return replaced.(*plan.ResolvedTable).WithComment("where " + condition.String()), nil
 }
 
 func (p *pushdown) expression(e sql.Expression) (_ sql.Expression, err error) {
@@ -174,6 +180,7 @@ func (p *pushdown) expression(e sql.Expression) (_ sql.Expression, err error) {
 				return bridged, err
 			}
 		}
+
 	case *plan.Subquery:
 		query, err := p.node(at.Query)
 		return at.WithQuery(query), err
@@ -182,10 +189,17 @@ func (p *pushdown) expression(e sql.Expression) (_ sql.Expression, err error) {
 		return nil, err
 	}
 	children, changed, err := mapAll(e.Children(), p.expression)
-	if err != nil || !changed {
-		return e, err
+	if err == nil && changed {
+		e, err = e.WithChildren(p.ctx, children...)
 	}
-	return e.WithChildren(p.ctx, children...)
+	if err != nil {
+		return nil, err
+	}
+	// GMS has a negative zero among its decimals, and groups it apart.
+	if op, _, _ := operatorOf(e); op == '*' && types.IsDecimal(e.Type(p.ctx)) {
+		e = expression.NewPlus(e, expression.NewLiteral(int8(0), types.Int8))
+	}
+	return e, nil
 }
 
 func hasNull(e sql.Expression) bool {
@@ -279,7 +293,7 @@ func (p *pushdown) derived(n *plan.SubqueryAlias) (sql.Node, error) {
 		}
 		return built{build, exec.Plan{Source: r.Plan, Steps: []exec.Step{renamed}}}
 	})
-	return plan.NewResolvedTable(table, nil, nil).WithComment("vectorized query").(plan.TableIdNode).WithId(n.Id()).WithColumns(n.Columns()), nil
+	return plan.NewResolvedTable(table, sql.UnresolvedDatabase(""), nil).WithComment("all of the derived table").(plan.TableIdNode).WithId(n.Id()).WithColumns(n.Columns()), nil
 }
 
 // built is a plan that runs its builds first.

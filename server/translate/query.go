@@ -16,6 +16,7 @@ import (
 	"dredge/exec/expr"
 	"dredge/exec/order"
 	"dredge/internal/fault"
+	"dredge/lakefmt/column"
 	"dredge/lakefmt/schema"
 )
 
@@ -227,7 +228,10 @@ func (t *Translator) union(n *plan.SetOp) (*Relation, error) {
 		t.addInput(r, t.finish(side))
 		union = append(union, exec.Plan{Source: side.Plan, Steps: []exec.Step{computed[i]}})
 	}
-	if r.Plan.Source = union; n.Distinct {
+	if r.Plan.Source = union; r.rows <= column.BatchRows {
+		r.Plan.Source = exec.Serial{Plan: r.Plan} // rows that are typed in are expected to keep their order
+	}
+	if n.Distinct {
 		if slices.ContainsFunc(r.Columns, func(c expr.Expr) bool { return c.Type().Kind.IsNested() }) {
 			return nil, errNoKernel
 		}

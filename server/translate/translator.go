@@ -28,6 +28,8 @@ type Translator struct {
 	*shared
 	// columns gives the meaning of GMS's column ids, which are unique only within one query.
 	columns map[sql.ColumnId]meaning
+	// grouped has, by their identity, the expressions that a GROUP BY has made columns of.
+	grouped map[string]expr.Expr
 	apart   bool
 }
 

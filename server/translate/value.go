@@ -115,6 +115,9 @@ func (t *Translator) reference(e sql.Expression) (expr.Expr, error) {
 	if field, ok := e.(*expression.GetField); ok {
 		return t.resolve(field)
 	}
+	if key := t.groupedAs(e); key != nil {
+		return key, nil
+	}
 	parent, at, ok := tables.FieldOf(t.ctx, e)
 	if !ok {
 		return nil, nil

@@ -22,7 +22,11 @@ func (c Converter) SpellRows(ctx *sql.Context, arrays []arrow.Array, kinds []sch
 	for at, a := range arrays {
 		a = column.Flatten(a)
 		valid, wire, spell := column.ValidityOf(a), as[at].Type.Type(), c.speller(ctx, a, kinds[at], as[at].Type)
-		text := make([]byte, 0, 16*n)
+		size := 16 * n
+		if kinds[at].Kind.IsBytes() {
+			size = len(column.PackedOf(a).Data)
+		}
+		text := make([]byte, 0, size)
 		for i, row := range rows {
 			if !valid.Valid(i) {
 				continue

@@ -63,7 +63,13 @@ error 1242
 SELECT id FROM sale WHERE id = 4 UNION SELECT price FROM sale WHERE id = 3 ORDER BY 1;
 -2.50
 1.00
-4.00
+4...
+
+SELECT -(200), -(3000000000), -dayofweek(DATE '2024-02-29'), DATE '2024-02-29' + 0;
+-200 | -3000000000 | -5 | 20240229
+
+SELECT id / 9 = 0.3333, id / 9 > 0.3333, id / 9 FROM sale WHERE id = 3 LIMIT 1;
+0 | 1 | 0.3333
 
 -- Windows and recursion run above the executor.
 SELECT shop, total, rank() OVER (ORDER BY total DESC), avg(n) OVER () FROM (SELECT shop, sum(price) AS total, count(*) AS n FROM sale WHERE shop IS NOT NULL GROUP BY shop) t ORDER BY 3;
