@@ -15,7 +15,7 @@ QUERIES = [query.strip() for query in Path(__file__).with_suffix(".sql").read_te
 
 def generate(database: Path, scale: float) -> None:
     tool = Path(sys.executable).with_name("tpchgen-cli")
-    subprocess.run([tool, "--format=parquet", f"--scale-factor={scale}", f"--output-dir={database}", "--quiet"], check=True)
+    subprocess.run([tool, "parquet", f"--scale-factor={scale}", f"--output-dir={database}", "--quiet"], check=True)
     for file in list(database.glob("*.parquet")):
         (database / file.stem).mkdir()
         file.rename(database / file.stem / file.name)

@@ -127,6 +127,7 @@ func (s *statement) sendRows(fields []*query.Field, rows [][]sqltypes.Value) err
 
 func (s *statement) sendOK(ok types.OkResult) error {
 	s.rows, s.started = int64(ok.RowsAffected), true
+	s.ctx.GetLastQueryInfo().RowCount.Store(s.rows)
 	result := &sqltypes.Result{RowsAffected: ok.RowsAffected, InsertID: ok.InsertID}
 	if ok.Info != nil {
 		result.Info = ok.Info.String()

@@ -18,13 +18,15 @@ type mender struct {
 	spellings   map[string]map[string]int
 	inAggregate bool
 	depth       int
+	// assigns is set for a query that has a := in it.
+	assigns bool
 }
 
 // maxDepth keeps a chain of operators, which needs no parentheses, from overflowing the stack.
 const maxDepth = 20_000
 
-func mend(statement ast.Statement) {
-	mender{spellings: map[string]map[string]int{}}.walk(reflect.ValueOf(statement))
+func mend(statement ast.Statement, assigns bool) {
+	mender{assigns: assigns, spellings: map[string]map[string]int{}}.walk(reflect.ValueOf(statement))
 }
 
 // walk reflects, since Vitess can visit a statement's expressions and not replace them.
@@ -62,6 +64,15 @@ func (m mender) mended(e ast.Expr) ast.Expr {
 		return m.distinguished(e)
 	case *ast.FuncExpr:
 		m.inAggregate = m.inAggregate || e.IsAggregate() || e.Over != nil
+	case *ast.ColName:
+		if name, ok := strings.CutPrefix(e.Name.String(), "@"); ok && m.assigns && !strings.HasPrefix(name, "@") {
+			return variable(name)
+		}
+	case *ast.OrExpr:
+		if target, value := m.assignment(e); target != nil {
+			target.Exprs = append(target.Exprs, &ast.AliasedExpr{Expr: m.mended(value)})
+			return target
+		}
 	case *ast.GroupConcatExpr:
 		m.inAggregate = true
 	case *ast.UnaryExpr:
@@ -77,6 +88,24 @@ func (m mender) mended(e ast.Expr) ast.Expr {
 	}
 	m.walk(reflect.ValueOf(e))
 	return e
+}
+
+func variable(name string) *ast.FuncExpr { return call(VariableFunction, ast.NewStrVal([]byte(name))) }
+
+// assignment splits a chain of ORs whose first operand stands for "@name :=".
+func (m mender) assignment(e *ast.OrExpr) (target *ast.FuncExpr, value ast.Expr) {
+	switch left := e.Left.(type) {
+	case *ast.FuncExpr:
+		if left.Name.EqualString(VariableFunction) {
+			return left, e.Right
+		}
+	case *ast.OrExpr:
+		if m.assigns {
+			target, value = m.assignment(left)
+			return target, &ast.OrExpr{Left: value, Right: e.Right}
+		}
+	}
+	return nil, nil
 }
 
 // distinguished keeps SUM(c = 'a') and SUM(c = 'A') apart, which GMS tells by their text in lower case.
@@ -124,7 +153,7 @@ func nameOrdinals(query ast.Select) {
 
 func integer(n int) *ast.SQLVal { return ast.NewIntVal([]byte(strconv.Itoa(n))) }
 
-func call(name string, args ...ast.Expr) ast.Expr {
+func call(name string, args ...ast.Expr) *ast.FuncExpr {
 	f := &ast.FuncExpr{Name: ast.NewColIdent(name)}
 	for _, arg := range args {
 		f.Exprs = append(f.Exprs, &ast.AliasedExpr{Expr: arg})

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"dredge/internal/fault"
@@ -203,21 +204,23 @@ var procedures = map[string]string{
 	"verify_erasure": verifyErasure, "show_receipt": showReceipt,
 }
 
-// call expands CALL dredge.name('table', 'rest', ?, ...). The parameters go to those in the strings.
+// call expands CALL dredge.name('table', 'rest', value, ...). The strings are joined up to the
+// first that has a ?. What follows are the values, which a driver may have filled in.
 func (p *parser) call() Statement {
 	head, known := procedures[strings.ToLower(p.peek().value())]
 	if !known {
 		p.fail("the name of one of Dredge's procedures")
 	}
 	p.take()
-	takesID := head == verifyErasure || head == showReceipt
+	if head == verifyErasure || head == showReceipt {
+		head += " ?"
+	}
+	var values []string
 	argument := func() any {
-		switch t := p.peek(); {
-		case takesID:
-			head += " " + p.take().source
-		case t.kind == parameter:
-			p.take()
-		default:
+		if first := p.at; CountParameters(head) > 0 {
+			p.until("a value", ",")
+			values = append(values, p.sql[p.tokens[first].at:p.tokens[p.at-1].end()])
+		} else {
 			head += " " + p.string()
 		}
 		return nil
@@ -225,15 +228,28 @@ func (p *parser) call() Statement {
 	if !p.accept("( )") && !p.done() {
 		enclosed(p, argument)
 	}
-	inner, err := Parse(head)
-	switch {
-	case err != nil:
-	case inner.Statement == nil || inner.Rest != "":
+	inner, err := Parse(filled(head, values))
+	if err == nil && (inner.Statement == nil || inner.Rest != "") {
 		err = fault.Invalid.New("CALL takes one statement, and not a query")
-	case inner.Parameters != len(p.numbers):
-		err = fault.Invalid.New("the statement has %d parameters, and the CALL gives %d", inner.Parameters, len(p.numbers))
-	default:
-		return inner.Statement
 	}
-	panic(failure{err})
+	if err != nil {
+		panic(failure{err})
+	}
+	return inner.Statement
+}
+
+// filled puts values in place of a statement's parameters.
+func filled(sql string, values []string) string {
+	tokens, _, _ := lex(sql) // the parse that follows reports any error
+	places := slices.DeleteFunc(tokens, func(t token) bool { return t.kind != parameter })
+	if len(places) != len(values) {
+		panic(failure{fault.Invalid.New("the statement has %d parameters, and the CALL gives %d", len(places), len(values))})
+	}
+	var whole strings.Builder
+	copied := 0
+	for i, place := range places {
+		whole.WriteString(sql[copied:place.at] + "(" + values[i] + ")")
+		copied = place.end()
+	}
+	return whole.String() + sql[copied:]
 }

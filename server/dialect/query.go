@@ -19,6 +19,8 @@ const (
 	FieldFunction = "dredge_field"
 	// DecimalFunction takes a value, a precision and a scale.
 	DecimalFunction = "dredge_decimal"
+	// VariableFunction takes a user variable's name and, to assign it, a value.
+	VariableFunction = "dredge_variable"
 )
 
 // Query parses a statement that is MySQL's but for time travel, table_changes,
@@ -35,7 +37,7 @@ func Query(ctx context.Context, sql string, options ast.ParserOptions) (_ ast.St
 		if err != nil && err != ast.ErrEmpty { //nolint:errorlint // GMS compares it too
 			err = fault.Syntax.New("You have an error in your SQL syntax: %s", err.Error())
 		}
-		mend(statement)
+		mend(statement, r.assigns)
 		if view, ok := statement.(*ast.DDL); ok && view.ViewSpec != nil {
 			view.SubStatementPositionEnd = len(sql) // GMS cuts the definition out of the text as written
 		}
@@ -85,6 +87,11 @@ func rangeNames(query ast.Statement) (ranges map[string]bool, hasFields bool) {
 		}
 		return true, nil
 	}, query)
+	for _, q := range qualifiers { // db.t.column needs no db in the FROM
+		if database, table, _ := strings.Cut(q, "."); table != "" && ranges[table] && !ranges[database] {
+			ranges[q] = true
+		}
+	}
 	return ranges, slices.ContainsFunc(qualifiers, func(q string) bool { return q != "" && !ranges[q] })
 }
 
@@ -93,6 +100,7 @@ type rewriter struct {
 	*parser
 	ranges  map[string]bool // nil until the statement has been parsed once
 	sawDots bool
+	assigns bool
 
 	out    strings.Builder
 	copied int
@@ -140,6 +148,12 @@ func (r *rewriter) replace() (string, bool) {
 	}
 	if (t.is("DATE") || t.is("TIMESTAMP")) && r.peekAt(1).kind == text {
 		return r.typedLiteral(), true
+	}
+	if t.is("@") && r.peekAt(2).is(":") && r.peekAt(3).is("=") && r.tokens[0].is("SELECT") {
+		// OR binds as loosely as := does, so the parse shows where the value ends.
+		name := r.peekAt(1).value()
+		r.at, r.assigns = r.at+4, true
+		return " " + ast.String(variable(name)) + " OR ", true
 	}
 	if r.accept("table_changes (") {
 		return r.tableChanges(), true

@@ -20,9 +20,10 @@ import (
 const ListFunction = "dredge_list"
 
 var functions = map[string]sql.CreateFuncNArgs{
-	dialect.AsOfFunction:    newAsOf,
-	dialect.FieldFunction:   newField,
-	dialect.DecimalFunction: newDecimal,
+	dialect.AsOfFunction:     newAsOf,
+	dialect.FieldFunction:    newField,
+	dialect.DecimalFunction:  newDecimal,
+	dialect.VariableFunction: newVariable,
 	ListFunction: func(_ *sql.Context, args ...sql.Expression) (sql.Expression, error) {
 		return &Function{Name: ListFunction, Args: args, Returns: types.Boolean, Run: func(*sql.Context, []any) (any, error) {
 			return nil, fault.Invalid.New("%s has no value", ListFunction)
@@ -51,7 +52,12 @@ type Function struct {
 	Args    []sql.Expression
 	Returns sql.Type
 	Run     func(ctx *sql.Context, args []any) (any, error)
+	// Volatile is set if the same arguments may give another value.
+	Volatile bool
 }
+
+// IsNonDeterministic implements sql.NonDeterministicExpression.
+func (f *Function) IsNonDeterministic() bool { return f.Volatile }
 
 // Resolved implements sql.Expression.
 func (f *Function) Resolved() bool { return expression.ExpressionsResolved(f.Args...) }

@@ -28,7 +28,7 @@ func (t *Translator) scalarSubquery(q *plan.Subquery) (expr.Expr, error) {
 		return nil, err
 	}
 	if len(rows.Columns) != 1 {
-		return nil, sql.ErrInvalidOperandColumns.New(1, len(rows.Columns))
+		return nil, fault.Unsupported.New("a subquery that is used as a value has %d columns", len(rows.Columns))
 	}
 	if err := t.runBuildsSince(before); err != nil {
 		return nil, err

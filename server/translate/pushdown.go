@@ -73,7 +73,7 @@ func (p *pushdown) node(n sql.Node) (_ sql.Node, err error) {
 			sorted.Offset, sorted.Limit = nil, nil
 			n = plan.NewLimit(at.Limit, plan.NewOffset(at.Offset, &sorted))
 		}
-	case *plan.CreateView:
+	case *plan.CreateView, *plan.ShowCreateTable, *plan.ShowColumns:
 		return n, nil
 	case *plan.Filter:
 		rest := expression.SplitConjunction(p.ctx, at.Expression)

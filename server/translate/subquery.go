@@ -131,7 +131,9 @@ func (t *Translator) in(left []sql.Expression, q *plan.Subquery) (expr.Predicate
 	if err != nil {
 		return nil, err
 	}
-	if len(r.Columns) != len(left) {
+	if _, isRow := left[0].(*plan.Subquery); isRow && len(r.Columns) != len(left) {
+		return nil, errNoKernel
+	} else if len(r.Columns) != len(left) {
 		return nil, sql.ErrInvalidOperandColumns.New(len(left), len(r.Columns))
 	}
 	keys := make([]expr.Expr, len(left))

@@ -131,6 +131,9 @@ func (t *Translator) reference(e sql.Expression) (expr.Expr, error) {
 var volatileFunctions = []string{"rand", "uuid", "uuid_short", "random_bytes", "sleep", "sysdate", "get_lock", "release_lock"}
 
 func isVolatile(e sql.Expression) bool {
+	if own, ok := e.(*tables.Function); ok && own.Volatile {
+		return true
+	}
 	f, ok := e.(sql.FunctionExpression)
 	return ok && slices.Contains(volatileFunctions, strings.ToLower(f.FunctionName())) || slices.ContainsFunc(e.Children(), isVolatile)
 }

@@ -65,8 +65,8 @@ SELECT id FROM sale WHERE id = 4 UNION SELECT price FROM sale WHERE id = 3 ORDER
 1.00
 4...
 
-SELECT -(200), -(3000000000), -dayofweek(DATE '2024-02-29'), DATE '2024-02-29' + 0;
--200 | -3000000000 | -5 | 20240229
+SELECT -(200), -(3000000000), -dayofweek(DATE '2024-02-29'), DATE '2024-02-29';
+-200 | -3000000000 | -5 | 2024-02-29
 
 SELECT id / 9 = 0.3333, id / 9 > 0.3333, id / 9 FROM sale WHERE id = 3 LIMIT 1;
 0 | 1 | 0.3333
@@ -84,3 +84,7 @@ WITH RECURSIVE n (i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 5) SEL
 
 SELECT date_format(at, '%H:%i'), json_extract(json_object('a', shop), '$.a'), convert_tz(at, '+00:00', '+05:30') FROM sale WHERE id = 9007199254740993;
 23:59 | "north" | 2024-03-01 05:29:59.000005
+
+SELECT @n := @n + 1 AS position, id, CASE WHEN id > 1 THEN @big := id * 10 ELSE @big := 0 END, @big + 1 FROM (SELECT @n := 0) start, (SELECT 1 AS id UNION ALL SELECT 2) t;
+1 | 1 | 0 | 1
+2 | 2 | 20 | 21
