@@ -110,6 +110,9 @@ func SlotsOf(n Node) (slots []Slot) {
 	return slices.Compact(slots)
 }
 
+// IsVolatile reports whether a node may give a row another value each time.
+func IsVolatile(n Node) bool { return slices.Contains(SlotsOf(n), volatile) }
+
 // VisitAll visits the slots of several nodes.
 func VisitAll[N Node](nodes []N, visit func(Slot)) {
 	for _, n := range nodes {

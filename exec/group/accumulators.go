@@ -146,6 +146,14 @@ func (s *exactSum) size() int { return 17 * len(s.sums) }
 func (s *exactSum) add(groups []int32, total int, values arrow.Array) {
 	s.sums, s.seen, values = grown(s.sums, total), grown(s.seen, total), column.Flatten(values)
 	sums, seen, valid, wrapped := s.sums, s.seen, column.ValidityOf(values), int64(0)
+	if values.DataType().ID() != arrow.DECIMAL128 { // integers cannot overflow it
+		for i, v := range column.Longs(values) {
+			if group := groups[i]; valid.Valid(i) {
+				sums[group], seen[group] = sums[group].Plus(column.WideOf(v)), 1
+			}
+		}
+		return
+	}
 	for i, v := range column.Wides(values) {
 		if group := groups[i]; valid.Valid(i) {
 			sum := sums[group].Plus(v)

@@ -19,6 +19,20 @@ type Key struct {
 	Descending bool
 }
 
+// upTo is the condition that a row sorts no later than a value.
+func (k Key) upTo(value any) expr.Predicate {
+	bar := expr.Constant{Value: value, Of: k.Type()}
+	switch {
+	case value == nil && k.Descending:
+		return expr.And{}
+	case value == nil:
+		return expr.IsNull{Of: k.Expr}
+	case k.Descending:
+		return expr.Compare{Op: expr.GreaterOrEqual, Left: k.Expr, Right: bar}
+	}
+	return expr.Not{Of: expr.Is{Of: expr.Compare{Op: expr.Greater, Left: k.Expr, Right: bar}, Value: true}}
+}
+
 // appender returns a function that appends a row's value as bytes which compare as the values do.
 func appender(kind schema.Kind, a arrow.Array) func(dst []byte, row int) []byte {
 	signed := func(dst []byte, v int64) []byte { return binary.BigEndian.AppendUint64(dst, uint64(v)^1<<63) }

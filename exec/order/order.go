@@ -5,6 +5,7 @@ package order
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -44,6 +45,39 @@ type sorter struct {
 
 // Parts implements exec.Source. It consumes the whole input.
 func (o *By) Parts(ctx context.Context, env *exec.Env) ([]exec.Part, error) {
+	const manyColumns = 4
+	scan, isScan := o.Input.Source.(*exec.Scan)
+	if !isScan || len(o.Input.Steps) > 0 || o.Top == 0 || o.Top > column.BatchRows || len(o.Columns) < manyColumns || expr.IsVolatile(o.Keys[0]) || expr.IsVolatile(scan.Filter) {
+		return o.sort(ctx, env)
+	}
+	// Reading the first key twice spares decoding the other columns of rows that get into the top only for a while.
+	bar := expr.Column{Slot: barSlot(scan), Of: o.Keys[0].Type()}
+	first := &By{Carried: exec.Carried{Columns: []expr.Column{bar}}, Keys: o.Keys[:1], Top: o.Top}
+	first.Input = exec.Plan{Source: scan, Steps: []exec.Step{exec.Compute{bar.Slot: o.Keys[0].Expr}}}
+	narrowed, seen := *scan, int64(0)
+	err := exec.Plan{Source: first}.Each(ctx, env, func(feed exec.Feed) error {
+		return feed(func(b *expr.Batch, rows expr.Rows) error {
+			values, err := bar.Eval(b, rows)
+			if seen += int64(len(rows)); err == nil && seen >= o.Top && seen-o.Top < int64(len(rows)) {
+				narrowed.Filter = append(slices.Clip(scan.Filter), o.Keys[0].upTo(column.Value(values, len(rows)-1-int(seen-o.Top))))
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	second := *o
+	second.Input.Source = &narrowed
+	return second.sort(ctx, env)
+}
+
+// barSlot is one that a scan does not use.
+func barSlot(scan *exec.Scan) expr.Slot {
+	return 1 + slices.Max(slices.Collect(maps.Keys(scan.Columns)))
+}
+
+func (o *By) sort(ctx context.Context, env *exec.Env) ([]exec.Part, error) {
 	limit := min(maxRunBytes, env.WorkerMemory())
 	sorters, err := exec.Gather(ctx, env, o.Input, func() *sorter { return &sorter{By: o, shelf: env.Shelf()} }, func(s *sorter, b *expr.Batch, rows expr.Rows) error {
 		if err := s.consume(b, rows); err != nil || int64(s.rows.Size()) < limit {
@@ -116,17 +150,7 @@ func (s *sorter) sorted() ([]arrow.Array, []int32) {
 func (s *sorter) trim() {
 	arrays, order := s.sorted()
 	s.rows.Add(arrays, order)
-	key := s.Keys[0]
-	bar, isNull := expr.Constant{Value: column.Value(arrays[len(s.Columns)], int(order[len(order)-1])), Of: key.Type()}, expr.IsNull{Of: key.Expr}
-	switch {
-	case bar.Value == nil && key.Descending:
-	case bar.Value == nil:
-		s.candidates = isNull
-	case key.Descending:
-		s.candidates = expr.Compare{Op: expr.GreaterOrEqual, Left: key.Expr, Right: bar}
-	default:
-		s.candidates = expr.Not{Of: expr.Is{Of: expr.Compare{Op: expr.Greater, Left: key.Expr, Right: bar}, Value: true}}
-	}
+	s.candidates = s.Keys[0].upTo(column.Value(arrays[len(s.Columns)], int(order[len(order)-1])))
 }
 
 func (s *sorter) endRun() error {

@@ -87,9 +87,27 @@ func Wides(a arrow.Array) []Wide {
 	if a.DataType().ID() == arrow.DECIMAL128 {
 		return Fixed[Wide](a)
 	}
-	wides := make([]Wide, a.Len())
-	for i, v := range Longs(a) {
-		wides[i] = WideOf(v)
+	return Widen(PackedOf(a))
+}
+
+// Widen returns signed integers of any width as Wides.
+func Widen(values Packed) []Wide {
+	switch values.Width {
+	case 1:
+		return widesOf(Recast[int8](values.Data))
+	case 2:
+		return widesOf(Recast[int16](values.Data))
+	case 4:
+		return widesOf(Recast[int32](values.Data))
+	default:
+		return widesOf(Recast[int64](values.Data))
+	}
+}
+
+func widesOf[T int8 | int16 | int32 | int64](values []T) []Wide {
+	wides := make([]Wide, len(values))
+	for i, v := range values {
+		wides[i] = WideOf(int64(v))
 	}
 	return wides
 }

@@ -21,6 +21,8 @@ type Set struct {
 	shift uint
 	// filter answers most misses from cache when slots is too large to.
 	filter []uint64
+	// inexact is set once a value has been added that its hash does not identify.
+	inexact bool
 }
 
 // setStride is how many values are hashed ahead of their probes, so that the
@@ -67,38 +69,44 @@ func hashWord(word uint64) uint32 {
 	return uint32((hi ^ lo) * hashSalt >> 32)
 }
 
-// scramble is one to one, so for values of four bytes an equal hash is an equal value.
+// scramble is one to one, so for numbers that fit four bytes an equal hash is an equal value.
 func scramble(v uint32) uint32 {
 	v = (v ^ uint32(hashSalt>>32)) * 0x9E3779B1
 	v = (v ^ v>>15) * uint32(hashSalt)
 	return v ^ v>>16
 }
 
-func hashValues(hashes []uint32, values *Packed, first int) {
+// hashValues reports whether each hash identifies its value.
+func hashValues(hashes []uint32, values *Packed, first int) (exact bool) {
 	switch values.Width {
 	case 4:
 		for i, v := range Recast[uint32](values.Data)[first : first+len(hashes)] {
 			hashes[i] = scramble(v)
 		}
+		return true
 	case 8:
+		exact = true
 		for i, v := range Recast[uint64](values.Data)[first : first+len(hashes)] {
-			hashes[i] = hashWord(v)
+			if hashes[i] = scramble(uint32(v)); v>>32 != 0 {
+				hashes[i], exact = hashWord(v), false
+			}
 		}
 	default:
 		for i := range hashes {
 			hashes[i] = uint32(xxh3.Hash(values.At(first+i)) * hashSalt >> 32)
 		}
 	}
+	return exact
 }
 
 // probe returns the id of values[i] or, if it is absent, -1 and its free slot.
-func (s *Set) probe(hash uint32, values *Packed, i int) (id int32, at int) {
+func (s *Set) probe(hash uint32, exact bool, values *Packed, i int) (id int32, at int) {
 	for at = int(hash >> s.shift); ; at = (at + 1) & (len(s.slots) - 1) {
 		slot := s.slots[at]
 		if slot == 0 {
 			return -1, at
 		}
-		if id = int32(slot) - 1; uint32(slot>>32) == hash && (values.Width == 4 || bytes.Equal(s.Values.At(int(id)), values.At(i))) {
+		if id = int32(slot) - 1; uint32(slot>>32) == hash && (exact || bytes.Equal(s.Values.At(int(id)), values.At(i))) {
 			return id, at
 		}
 	}
@@ -121,7 +129,7 @@ func (s *Set) Add(ids []int32, values *Packed) []int32 {
 	for first, n := 0, values.Len(); first < n; first += setStride {
 		hashes, next := stride[:min(setStride, n-first)], s.Len()
 		s.Reserve(next + len(hashes))
-		hashValues(hashes, values, first)
+		s.inexact = !hashValues(hashes, values, first) || s.inexact
 
 		ids = Extended(ids, len(hashes))
 		found, unsettled := ids[len(ids)-len(hashes):], 0
@@ -129,11 +137,11 @@ func (s *Set) Add(ids []int32, values *Packed) []int32 {
 		for i, hash := range hashes {
 			slot := s.slots[hash>>s.shift]
 			found[i], positions[unsettled] = int32(slot)-1, i
-			unsettled += int(Bit(uint32(slot>>32) != hash) | Bit(slot == 0) | Bit(values.Width != 4))
+			unsettled += int(Bit(uint32(slot>>32) != hash) | Bit(slot == 0) | Bit(s.inexact))
 		}
 
 		for _, i := range positions[:unsettled] {
-			id, at := s.probe(hashes[i], values, first+i)
+			id, at := s.probe(hashes[i], !s.inexact, values, first+i)
 			if id < 0 {
 				id, next = int32(next), next+1
 				s.slots[at] = uint64(hashes[i])<<32 | uint64(next)
@@ -189,7 +197,7 @@ func (s *Set) findStride(ids []int32, values *Packed, first int) {
 	var stride [setStride]uint32
 	var positions [setStride]int
 	hashes, candidates := stride[:len(ids)], 0
-	hashValues(hashes, values, first)
+	exact := hashValues(hashes, values, first) && !s.inexact
 	for i, hash := range hashes {
 		ids[i], hashes[candidates], positions[candidates] = -1, hash, i
 		word, mask := s.filterBits(hash)
@@ -197,6 +205,6 @@ func (s *Set) findStride(ids []int32, values *Packed, first int) {
 	}
 	s.warm(hashes[:candidates])
 	for c, i := range positions[:candidates] {
-		ids[i], _ = s.probe(hashes[c], values, first+i)
+		ids[i], _ = s.probe(hashes[c], exact, values, first+i)
 	}
 }

@@ -109,6 +109,9 @@ func int96Micros(value []byte) int64 {
 
 func toDecimal(leaf *node, extraScale int32) conversion {
 	return func(stored column.Packed) column.Packed {
+		if leaf.order == signedInts && extraScale == 0 {
+			return column.Packed{Width: 16, Data: column.Recast[byte](column.Widen(stored))}
+		}
 		numbers := make([]decimal128.Num, stored.Len())
 		for i := range numbers {
 			switch v := stored.At(i); {

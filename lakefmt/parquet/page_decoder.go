@@ -206,11 +206,15 @@ func (d *pageDecoder) dictionary(c *chunk) (column.Packed, error) {
 }
 
 func checkIndexes(indexes []int32, entries int) error {
-	var outside uint8
-	for _, index := range indexes {
-		outside |= column.Bit(uint32(index) >= uint32(entries))
+	// Adding the margin sets the top bit of any index that is too large. Two go in each word.
+	const topBits, bothHalves = 1<<63 | 1<<31, 1<<32 | 1
+	var outside uint64
+	margin := (1<<31 - uint64(entries)) * bothHalves
+	whole := len(indexes) &^ 7
+	for w := column.Recast[uint64](indexes[:whole]); len(w) >= 4; w = w[4:] {
+		outside |= w[0] | w[1] | w[2] | w[3] | (w[0] + margin) | (w[1] + margin) | (w[2] + margin) | (w[3] + margin)
 	}
-	if outside != 0 {
+	if outside&topBits != 0 || slices.ContainsFunc(indexes[whole:], func(index int32) bool { return uint32(index) >= uint32(entries) }) {
 		return errIndex
 	}
 	return nil

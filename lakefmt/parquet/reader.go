@@ -165,10 +165,12 @@ func spread(values column.Packed, valid column.Validity, n int) column.Packed {
 	return spaced
 }
 
-// asDictionary wraps a batch of indexes. NULL is one more entry, at the end.
+// asDictionary wraps a batch of indexes. From the chunk's first NULL on, that is one more entry, at the end.
 func (l *leafReader) asDictionary(b *binding, n int) arrow.Array {
 	null := l.dictionary.Len()
-	if l.entries == nil {
+	if l.entries == nil && len(l.indexes) == n {
+		l.entries = b.convert(l.dictionary).Array(b.arrow, nil)
+	} else if l.entries == nil || len(l.indexes) < n && l.entries.Len() == null {
 		valid, entries := bytes.Repeat([]byte{0xFF}, null/8+1), b.convert(l.dictionary)
 		valid[null/8] >>= 8 - null%8
 		entries.Append(make([]byte, entries.Width))

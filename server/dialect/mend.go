@@ -17,7 +17,8 @@ type mender struct {
 	// spellings numbers the texts that are the same but for letter case.
 	spellings   map[string]map[string]int
 	inAggregate bool
-	depth       int
+	// depth counts all the nodes above, and nesting the subqueries.
+	depth, nesting int
 	// assigns is set for a query that has a := in it.
 	assigns bool
 }
@@ -46,8 +47,11 @@ func (m mender) walk(v reflect.Value) {
 		if m.depth++; m.depth > maxDepth {
 			panic(failure{fault.Limit.New("the statement chains more than %d operators; for a list of values, use IN", maxDepth)})
 		}
-		if query, ok := v.Interface().(ast.Select); ok && query.QueryOpts.Distinct {
-			nameOrdinals(query)
+		switch v.Type() {
+		case reflect.TypeFor[ast.Select]():
+			nameOrdinals(v.Interface().(ast.Select))
+		case reflect.TypeFor[ast.Subquery]():
+			m.nesting++
 		}
 		for i := range v.NumField() {
 			if v.Field(i).CanInterface() {
@@ -64,6 +68,14 @@ func (m mender) mended(e ast.Expr) ast.Expr {
 		return m.distinguished(e)
 	case *ast.FuncExpr:
 		m.inAggregate = m.inAggregate || e.IsAggregate() || e.Over != nil
+		if e.IsAggregate() && e.Over == nil && m.nesting > 0 && len(e.Exprs) > 0 {
+			// GMS would take it for an enclosing query's aggregate that is written alike.
+			var arg ast.Expr = integer(1)
+			if item, ok := e.Exprs[0].(*ast.AliasedExpr); ok {
+				arg = item.Expr
+			}
+			e.Exprs[0] = &ast.AliasedExpr{Expr: call(SameFunction, arg, integer(m.nesting))}
+		}
 	case *ast.ColName:
 		if name, ok := strings.CutPrefix(e.Name.String(), "@"); ok && m.assigns && !strings.HasPrefix(name, "@") {
 			return variable(name)
@@ -127,7 +139,7 @@ func (m mender) distinguished(v *ast.SQLVal) ast.Expr {
 	if known[spelling] == 0 {
 		return v
 	}
-	return call("if", integer(known[spelling]), v, new(ast.NullVal))
+	return call(SameFunction, v, integer(known[spelling]))
 }
 
 // nameOrdinals spells out ORDER BY 1, which GMS cannot resolve above a DISTINCT.
@@ -138,7 +150,7 @@ func nameOrdinals(query ast.Select) {
 	}
 	for _, order := range query.OrderBy {
 		v, ok := order.Expr.(*ast.SQLVal)
-		if !ok || v.Type != ast.IntVal {
+		if !ok || v.Type != ast.IntVal || !query.QueryOpts.Distinct {
 			continue
 		}
 		if n, _ := strconv.Atoi(string(v.Val)); n >= 1 && n <= len(items) {

@@ -19,6 +19,8 @@ const (
 	FieldFunction = "dredge_field"
 	// DecimalFunction takes a value, a precision and a scale.
 	DecimalFunction = "dredge_decimal"
+	// SameFunction is its first argument. The second makes it look like no other expression.
+	SameFunction = "dredge_same"
 	// VariableFunction takes a user variable's name and, to assign it, a value.
 	VariableFunction = "dredge_variable"
 )

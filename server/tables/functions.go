@@ -24,6 +24,12 @@ var functions = map[string]sql.CreateFuncNArgs{
 	dialect.FieldFunction:    newField,
 	dialect.DecimalFunction:  newDecimal,
 	dialect.VariableFunction: newVariable,
+	dialect.SameFunction: func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+		if len(args) != 2 {
+			return nil, sql.ErrInvalidArgumentNumber.New(dialect.SameFunction, 2, len(args))
+		}
+		return &Function{Name: dialect.SameFunction, Args: args, Returns: args[0].Type(ctx), Run: func(_ *sql.Context, args []any) (any, error) { return args[0], nil }}, nil
+	},
 	ListFunction: func(_ *sql.Context, args ...sql.Expression) (sql.Expression, error) {
 		return &Function{Name: ListFunction, Args: args, Returns: types.Boolean, Run: func(*sql.Context, []any) (any, error) {
 			return nil, fault.Invalid.New("%s has no value", ListFunction)

@@ -12,6 +12,8 @@ import (
 	"dredge/exec/group"
 	"dredge/internal/fault"
 	"dredge/lakefmt/schema"
+	"dredge/server/dialect"
+	"dredge/server/tables"
 )
 
 // A measure is an aggregate of all of a group's values, or of its distinct ones.
@@ -128,6 +130,9 @@ func (t *Translator) measuresOf(e sql.Expression) (measures []measure, _ error) 
 	}
 	if inner, ok := arg.(*expression.DistinctExpression); ok {
 		arg, distinct = inner.Child, funcs[0] == group.Sum
+	}
+	if same, ok := arg.(*tables.Function); ok && same.Name == dialect.SameFunction {
+		arg = same.Args[0]
 	}
 	if literal, ok := arg.(*expression.Literal); ok && funcs[0] == group.Count && !distinct && literal.Value() != nil {
 		return []measure{{Aggregate: group.Aggregate{Func: group.Count}}}, nil

@@ -69,6 +69,10 @@ func (t *Translator) coerce(l, r expr.Expr) (_, _ expr.Expr, err error) {
 	} else if t.fits(l, r.Type()) {
 		common, err = r.Type(), nil
 	}
+	if a, b := l.Type(), r.Type(); errors.Is(err, errNoKernel) && a.Kind == schema.Decimal && b.Kind == schema.Decimal && !t.isStored(l) && !t.isStored(r) {
+		// A sum's type has all 38 digits, which its values will hardly need.
+		common, err = decimalWith(schema.MaxPrecision, max(a.Scale, b.Scale)), nil
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -77,6 +81,12 @@ func (t *Translator) coerce(l, r expr.Expr) (_, _ expr.Expr, err error) {
 	}
 	r, err = t.Cast(r, common, "a comparison")
 	return l, r, err
+}
+
+// isStored reports whether an expression is a table's column that may use all the digits of a decimal.
+func (t *Translator) isStored(e expr.Expr) bool {
+	c, ok := e.(expr.Column)
+	return ok && !t.apart && t.slots[c.Slot].scan != nil && c.Of.Precision > 18
 }
 
 func isNumeric(k schema.Kind) bool { return k.IsNumber() || k == schema.Boolean }

@@ -212,6 +212,7 @@ func (t *Translator) Probe(build *Relation, conditions []sql.Expression, keepRow
 			residual = append(residual, c)
 		}
 	}
+	t.narrow(build, probe.Keys, keys)
 	if probe.Table = join.NewKeySet(typesOf(keys)); keepRows || residual != nil {
 		probe.Table = join.NewTable(typesOf(keys))
 		t.carryThrough(build, probe.Table)

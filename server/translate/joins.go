@@ -55,7 +55,10 @@ func (t *Translator) joinAll(n sql.Node, where []sql.Expression) (*Relation, err
 		}
 		probe.rows, relations = rows, slices.DeleteFunc(relations, func(r *Relation) bool { return r == build })
 	}
-	return relations[0], t.filter(relations[0], append(conditions, last...))
+	if err := t.filter(relations[0], conditions); err != nil || last == nil {
+		return relations[0], err
+	}
+	return relations[0], t.filterCorrelated(relations[0], last)
 }
 
 func isCorrelated(e sql.Expression) bool {

@@ -85,6 +85,7 @@ func (t *Translator) lookup(q *plan.Subquery) (expr.Expr, error) {
 		}
 		l.Keys, keys = append(l.Keys, probe), append(keys, key)
 	}
+	t.narrow(r, l.Keys, keys)
 	l.Table = join.NewTable(typesOf(keys))
 	if isAggregate {
 		return t.lookupAggregates(l, r, keys, grouped.SelectDeps, items[0])

@@ -30,7 +30,9 @@ type Translator struct {
 	columns map[sql.ColumnId]meaning
 	// grouped has, by their identity, the expressions that a GROUP BY has made columns of.
 	grouped map[string]expr.Expr
-	apart   bool
+	// outer, while its conditions are translated, is a relation whose rows can be read twice.
+	outer *Relation
+	apart bool
 }
 
 type shared struct {

@@ -88,3 +88,8 @@ SELECT date_format(at, '%H:%i'), json_extract(json_object('a', shop), '$.a'), co
 SELECT @n := @n + 1 AS position, id, CASE WHEN id > 1 THEN @big := id * 10 ELSE @big := 0 END, @big + 1 FROM (SELECT @n := 0) start, (SELECT 1 AS id UNION ALL SELECT 2) t;
 1 | 1 | 0 | 1
 2 | 2 | 20 | 21
+
+-- A subquery's aggregates are its own, however they are written.
+SELECT id, count(*) FROM sale GROUP BY id HAVING sum(id) > (SELECT sum(id) / 4 FROM sale) AND count(*) < (SELECT count(*) FROM sale) ORDER BY 1;
+9007199254740992 | 1
+9007199254740993 | 1
