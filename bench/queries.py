@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import mysql.connector
-
 from bench.engines import named
 from bench.lakes import Lakes
 from bench.timing import Referee, expect, seconds
@@ -84,7 +82,7 @@ def decision_support(referee: Referee, lakes: Lakes) -> None:
     report("TPC-H, geometric mean", geometric_mean(all_times), {"DuckDB": 0.5, "Spark": 3})
 
 
-SENT_ROWS, ROUND_TRIPS = 5_000_000, 1000
+SENT_ROWS, ROUND_TRIPS = 5_000_000, 10_000
 
 
 def wire(referee: Referee, lakes: Lakes) -> None:
@@ -96,21 +94,10 @@ def wire(referee: Referee, lakes: Lakes) -> None:
     for _ in range(10):
         engines.server.execute("ALTER TABLE customer SET TBLPROPERTIES ('note' = 'for the history')")
 
-    def receive(port: int, password: str) -> None:
+    def client(port: int, password: str, script: str) -> Callable[[], object]:
         flags = ["--no-defaults", "--quick", "--batch", "--ssl-mode=DISABLED", "--get-server-public-key", "-h127.0.0.1", "-uroot"]
-        command = [str(CLIENT), *flags, f"-P{port}", "main", "-e", sql]
-        subprocess.run(command, env=os.environ | {"MYSQL_PWD": password}, stdout=subprocess.DEVNULL, check=True)
-
-    def round_trips(port: int, password: str, statement: str) -> Callable[[], None]:
-        connection = mysql.connector.connect(host="127.0.0.1", port=port, user="root", password=password, database="main")
-        connection.autocommit, cursor = True, connection.cursor(raw=True)
-
-        def run() -> None:
-            for _ in range(ROUND_TRIPS):
-                cursor.execute(statement)
-                cursor.fetchall()
-
-        return run
+        command, settings = [str(CLIENT), *flags, f"-P{port}", "main"], os.environ | {"MYSQL_PWD": password}
+        return lambda: subprocess.run(command, input=script, text=True, env=settings, stdout=subprocess.DEVNULL, check=True)
 
     with MySQL(engines.scratch / "mysql") as peer, peer.connection.cursor() as cursor:
         cursor.execute("CREATE DATABASE main")
@@ -118,10 +105,11 @@ def wire(referee: Referee, lakes: Lakes) -> None:
         cursor.execute(f"CREATE TABLE main.customer ({types})")
         expect(cursor.execute(f"LOAD DATA LOCAL INFILE '{text}' INTO TABLE main.customer"), rows)
         ours, theirs = (engines.server.port, engines.server.password), (peer.port, "")
-        times = race(referee, {"wire": lambda: receive(*ours), "MySQL": lambda: receive(*theirs)})
+        times = race(referee, {"wire": client(*ours, sql), "MySQL": client(*theirs, sql)})
         report(f"Send {rows:,} rows to `mysql`", times, {"MySQL": 1})
         for statement, target in ("SELECT 1", 0.5), ("DESCRIBE HISTORY customer LIMIT 10", 0.05):
-            times = race(referee, {"wire": round_trips(*ours, statement), "MySQL's SELECT 1": round_trips(*theirs, "SELECT 1")})
+            script, baseline = f"{statement};\n" * ROUND_TRIPS, "SELECT 1;\n" * ROUND_TRIPS
+            times = race(referee, {"wire": client(*ours, script), "MySQL's SELECT 1": client(*theirs, baseline)})
             report(f"{ROUND_TRIPS:,} times `{statement}`", times, {"MySQL's SELECT 1": target})
 
 

@@ -125,7 +125,7 @@ func TableOf(n sql.Node) *tables.Table {
 
 func isDual(n sql.Node) bool {
 	table, ok := n.(*plan.ResolvedTable)
-	return ok && plan.IsDualTable(table.Table)
+	return ok && table.Name() == plan.DualTableName // IsDualTable makes a session each time
 }
 
 func namesOf(s sql.Schema) []string {
