@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from bench.engines import named
@@ -39,9 +40,11 @@ def report(title: str, times: Times, targets: dict[str, float]) -> None:
 def query(referee: Referee, sql: str, on_spark: bool = False) -> Times:
     engines = referee.engines
     expect(tpch.same_rows(engines.server.query(sql), engines.duckdb.sql(sql).fetchall()), True)
-    ours = {name: lambda run=run: run(Path()) for name, run in engines.dredge(sql).items()}
-    spark = {"Spark": lambda: engines.spark.sql(sql).collect()} if on_spark else {}
-    return race(referee, ours | {"DuckDB": lambda: engines.duckdb.sql(sql).fetchall()} | spark)
+    contenders: dict[str, Callable[[], object]] = {name: partial(run, Path()) for name, run in engines.dredge(sql).items()}
+    contenders["DuckDB"] = lambda: engines.duckdb.sql(sql).fetchall()
+    if on_spark:
+        contenders["Spark"] = lambda: engines.spark.sql(sql).collect()
+    return race(referee, contenders)
 
 
 def geometric_mean(all_times: list[Times]) -> Times:

@@ -174,6 +174,7 @@ func RunBuilds(ctx context.Context, env *Env, builds []Build) error {
 			return err
 		}
 		build.Table.Seal()
+		build.Table.Interrupted = func() error { return context.Cause(ctx) }
 	}
 	return nil
 }

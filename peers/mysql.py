@@ -28,7 +28,9 @@ class MySQL:
         self.process = subprocess.Popen([*command, *flags])
         while self.process.poll() is None:
             try:
-                self.connection = pymysql.connect(host="127.0.0.1", port=self.port, user="root", autocommit=True, local_infile=True)
+                self.connection = pymysql.connect(
+                    host="127.0.0.1", port=self.port, user="root", autocommit=True, local_infile=True
+                )
                 return
             except pymysql.OperationalError:
                 time.sleep(0.1)

@@ -84,6 +84,13 @@ func TestErrorWithinAResultKeepsTheConnection(t *testing.T) {
 	}
 }
 
+func TestTimeLimitEndsAJoinWithinOneBatch(t *testing.T) {
+	s := newSite(t)
+	s.numbers()
+	s.root.must("SET max_execution_time = 500")
+	s.root.wantError("SELECT count(*) FROM numbers a, numbers b WHERE a.s < b.s", 3024, "")
+}
+
 func TestProcessListShowsProgress(t *testing.T) {
 	s := newSite(t)
 	s.numbers()

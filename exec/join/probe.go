@@ -89,6 +89,9 @@ func (p Probe) Match(b *expr.Batch, rows expr.Rows, visit func(pairs Pairs, matc
 				if err := flush(); err != nil {
 					return nil, err
 				}
+				if p.Table.Interrupted != nil && p.Table.Interrupted() != nil {
+					return nil, p.Table.Interrupted()
+				}
 			}
 		}
 	}

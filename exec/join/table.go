@@ -20,6 +20,9 @@ import (
 
 // A Table holds the distinct keys of the build side and, if asked, its rows.
 type Table struct {
+	// Interrupted, if set, is asked between batches of pairs. One batch of rows can have billions.
+	Interrupted func() error
+
 	types []schema.Type
 	// keys are those without a NULL, which alone can match.
 	keys *column.Set

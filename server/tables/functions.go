@@ -38,6 +38,7 @@ var functions = map[string]sql.CreateFuncNArgs{
 	columnFunction: newColumn,
 	"avg":          newAverage,
 	"sum":          newSum,
+	"makedate":     newMakeDate,
 	"load_file": func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
 		return nil, session.WireError(ErrServerFiles)
 	},

@@ -17,7 +17,13 @@ from peers import INSTALLED
 from peers.mysql import CLIENT
 
 DEBIAN = INSTALLED / "debian/usr"
-ANN = (9007199254740993, "zoë@example.com", Decimal("123456789012345678.91"), date(1969, 12, 31), datetime(2024, 2, 29, 1, 2, 3, 5))
+ANN = (
+    9007199254740993,
+    "zoë@example.com",
+    Decimal("123456789012345678.91"),
+    date(1969, 12, 31),
+    datetime(2024, 2, 29, 1, 2, 3, 5),
+)
 
 
 @pytest.fixture
@@ -26,7 +32,9 @@ def people(dredge):
     dredge.execute("CREATE DATABASE crm")
     dredge.execute("CREATE TABLE crm.people (id BIGINT NOT NULL, email STRING, spent DECIMAL(20, 2), born DATE, seen TIMESTAMP)")
     with dredge.connection.cursor() as cursor:
-        cursor.execute("INSERT INTO crm.people VALUES %s, (2, 'bo@example.com', 1, NULL, NULL), (3, 'cy@example.com', 2, NULL, NULL)", [ANN])
+        cursor.execute(
+            "INSERT INTO crm.people VALUES %s, (2, 'bo@example.com', 1, NULL, NULL), (3, 'cy@example.com', 2, NULL, NULL)", [ANN]
+        )
     dredge.execute("ALTER TABLE crm.people ALTER COLUMN email SET TAGS ('identifier' = 'email')")
     dredge.execute("CREATE VIEW crm.spenders AS SELECT id, spent FROM crm.people")
     return dredge

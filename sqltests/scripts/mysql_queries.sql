@@ -93,3 +93,7 @@ SELECT @n := @n + 1 AS position, id, CASE WHEN id > 1 THEN @big := id * 10 ELSE 
 SELECT id, count(*) FROM sale GROUP BY id HAVING sum(id) > (SELECT sum(id) / 4 FROM sale) AND count(*) < (SELECT count(*) FROM sale) ORDER BY 1;
 9007199254740992 | 1
 9007199254740993 | 1
+
+-- Superset's quarters.
+SELECT date(makedate(year(day), 1) + INTERVAL quarter(day) QUARTER - INTERVAL 1 QUARTER), makedate(69, 60), makedate(70, 366), makedate(2024, 0) FROM sale WHERE year(day) = 1969;
+1969-10-01 | 2069-03-01 | 1971-01-01 | NULL
