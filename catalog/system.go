@@ -107,6 +107,40 @@ func (st SystemTable) Append(ctx context.Context, l *Lake, rowsAfter func(*delta
 	return err
 }
 
+// All returns every row of a small table.
+func (st SystemTable) All(ctx context.Context, l *Lake) ([][]any, error) {
+	s, err := st.Latest(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	return readRows(ctx, s, s.Files, st.Columns.Fields)
+}
+
+// Rewrite stores what edit makes of all the rows of a small table. After a lost race it asks again.
+func (st SystemTable) Rewrite(ctx context.Context, l *Lake, edit func([][]any) ([][]any, error)) error {
+	var version int64
+	err := st.table(l).Retry(ctx, func() error {
+		s, err := st.Latest(ctx, l)
+		if err != nil {
+			return err
+		}
+		before, err := readRows(ctx, s, s.Files, st.Columns.Fields)
+		if err != nil {
+			return err
+		}
+		rows, err := edit(slices.Clone(before))
+		if err != nil || slices.EqualFunc(before, rows, slices.Equal) {
+			return err
+		}
+		version = s.Version + 1
+		return st.write(ctx, s, rows, s.Files)
+	})
+	if err == nil && version%maxSmallFiles == maxSmallFiles-1 {
+		st.tidy(ctx, l)
+	}
+	return err
+}
+
 // Expire deletes the rows whose first column is a time before another.
 func (st SystemTable) Expire(ctx context.Context, l *Lake, before time.Time) error {
 	var stale []*delta.Add

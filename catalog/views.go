@@ -43,7 +43,7 @@ func (l *Lake) viewsOf(ctx context.Context, s *delta.Snapshot) ([]View, error) {
 	}
 	all := make([]View, len(rows))
 	for i, row := range rows {
-		all[i] = View{row[0].(string), row[1].(string), row[2].(string), row[3].(string)}
+		all[i] = viewOf(row)
 	}
 	l.views.Store(&knownViews{s, all})
 	return all, nil
@@ -51,19 +51,15 @@ func (l *Lake) viewsOf(ctx context.Context, s *delta.Snapshot) ([]View, error) {
 
 // ChangeViews drops the views that gone accepts, and adds some.
 func (l *Lake) ChangeViews(ctx context.Context, gone func(View) bool, added ...View) error {
-	return views.table(l).Retry(ctx, func() error {
-		s, err := views.Latest(ctx, l)
-		if err != nil {
-			return err
-		}
-		before, err := l.viewsOf(ctx, s)
-		if err != nil || added == nil && !slices.ContainsFunc(before, gone) {
-			return err
-		}
-		var rows [][]any
-		for _, v := range append(slices.DeleteFunc(slices.Clone(before), gone), added...) {
+	return views.Rewrite(ctx, l, func(rows [][]any) ([][]any, error) {
+		rows = slices.DeleteFunc(rows, func(row []any) bool { return gone(viewOf(row)) })
+		for _, v := range added {
 			rows = append(rows, []any{v.Database, v.Name, v.Query, v.Statement})
 		}
-		return views.write(ctx, s, rows, s.Files)
+		return rows, nil
 	})
+}
+
+func viewOf(row []any) View {
+	return View{row[0].(string), row[1].(string), row[2].(string), row[3].(string)}
 }

@@ -20,11 +20,12 @@ type ChangeFeed struct {
 	Changes  []delta.Change
 	// Columns may name the table's columns and ChangeColumns.
 	Columns map[expr.Slot]schema.Path
+	Masks   Masks
 }
 
 // Parts implements Source.
 func (c *ChangeFeed) Parts(_ context.Context, env *Env) ([]Part, error) {
-	scan, parts := &Scan{Snapshot: c.Snapshot, Columns: c.Columns}, make([]Part, len(c.Changes))
+	scan, parts := &Scan{Snapshot: c.Snapshot, Columns: c.Columns, Masks: c.Masks}, make([]Part, len(c.Changes))
 	for i, change := range c.Changes {
 		parts[i] = func(ctx context.Context, workers int, work func(Feed) error) error {
 			f, err := c.open(ctx, change)

@@ -47,7 +47,7 @@ func (s *Scan) Prune(ctx context.Context, env *Env) ([]*delta.Add, error) {
 	}
 	keys := map[expr.Slot]delta.StatsKey{}
 	for _, slot := range expr.SlotsOf(inexact) {
-		if path := s.Columns[slot]; path != nil {
+		if path := s.described(slot); path != nil {
 			keys[slot] = delta.StatsKeyOf(path)
 		}
 	}
@@ -87,7 +87,7 @@ type fileZone struct {
 }
 
 func (z fileZone) Range(slot expr.Slot) column.Range {
-	path := z.scan.Columns[slot]
+	path := z.scan.described(slot)
 	if path == nil {
 		return column.Range{}
 	}
@@ -142,7 +142,7 @@ func (s *Scan) runsToRead(env *Env, f *datafile.File, group int) (runs []parquet
 	}
 	z := &groupZone{group: group, columns: map[expr.Slot]*parquet.Column{}}
 	for _, slot := range expr.SlotsOf(conditions) {
-		if path := s.Columns[slot]; path != nil {
+		if path := s.described(slot); path != nil {
 			if z.columns[slot], err = f.Stored(path); err != nil {
 				return nil, err
 			}

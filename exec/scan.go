@@ -29,6 +29,8 @@ type Scan struct {
 	Filter  expr.And
 	// Hints are conditions that later steps enforce. The scan only prunes by them.
 	Hints expr.And
+	// Masks may be nil.
+	Masks Masks
 	// FilesRead, if set, counts the files that pruning does not spare.
 	FilesRead *atomic.Int64
 }
@@ -78,15 +80,25 @@ func (s *Scan) feed(ctx context.Context, env *Env, f *datafile.File, group int, 
 		if slot == Position {
 			return positions(batch), nil
 		}
+		path, mask := s.Columns[slot], s.MaskOf(slot)
+		if mask != nil && mask.Stored == nil {
+			return column.Repeat(column.Of(path.Last().Type, nil), batch.Rows), nil
+		} else if mask != nil {
+			path = mask.Stored
+		}
 		if cursors[slot] == nil {
-			c, err := f.Cursor(s.Columns[slot], group)
+			c, err := f.Cursor(path, group)
 			if err != nil {
 				return nil, err
 			}
 			cursors[slot] = c
-			env.noteRead(s.Snapshot.Table, s.Columns[slot])
+			env.noteRead(s.Snapshot.Table, path)
 		}
-		return cursors[slot].Read(batch)
+		values, err := cursors[slot].Read(batch)
+		if mask != nil && err == nil {
+			values = mask.Apply(values)
+		}
+		return values, err
 	}
 	for _, run := range runs {
 		for first, end := run.First, run.First+run.Rows; first < end; first += column.BatchRows {
@@ -147,6 +159,6 @@ func (s *Scan) countFromLog(ctx context.Context, env *Env) (count int64, rest *S
 // onPartitions reports whether a condition reads no column but partition columns.
 func (s *Scan) onPartitions(p expr.Predicate) bool {
 	return !slices.ContainsFunc(expr.SlotsOf(p), func(slot expr.Slot) bool {
-		return s.Columns[slot] == nil || !s.Snapshot.IsPartition(s.Columns[slot][0])
+		return s.described(slot) == nil || !s.Snapshot.IsPartition(s.Columns[slot][0])
 	})
 }

@@ -40,9 +40,10 @@ type tableState struct {
 func (e *erasure) run(ctx context.Context) (Outcome, error) {
 	a := &attempt{erasure: e, tables: map[string]*tableState{}}
 	for _, t := range e.covered {
-		a.stateOf(t).remove = changes(t)
+		a.stateOf(t).remove = changes(t) && !e.IsMove()
 		// Whatever its rows say, an ERASE FROM's table may have the condition in another engine's commit.
-		a.stateOf(t).needsFence = t.Condition != nil
+		a.stateOf(t).needsFence = t.Condition != nil && !e.IsMove()
+		a.stateOf(t).purge = e.IsMove()
 	}
 	for round := 0; round <= maxRepairs; round++ {
 		repaired := slices.DeleteFunc(slices.Clone(e.covered), func(t *inventory.Table) bool { return !a.stateOf(t).canRepair() })

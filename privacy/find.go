@@ -8,10 +8,12 @@ import (
 
 	"dredge/exec"
 	"dredge/exec/expr"
+	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/schema"
 	"dredge/privacy/inventory"
 	"dredge/privacy/ledger"
+	"dredge/privacy/mask"
 	"dredge/privacy/search"
 	"dredge/privacy/subject"
 )
@@ -29,7 +31,7 @@ func (o *Office) Find(ctx context.Context, who Who) ([]search.Finding, error) {
 }
 
 // Export gives each live row of some people, as JSON, with the name of its table.
-func (o *Office) Export(ctx context.Context, who Who, emit func(table, row string)) error {
+func (o *Office) Export(ctx context.Context, who Who, clearance mask.Clearance, emit func(table, row string)) error {
 	who.KeyTables = nil
 	e, err := o.resolve(ctx, Order{Who: who})
 	if err != nil {
@@ -39,6 +41,10 @@ func (o *Office) Export(ctx context.Context, who Who, emit func(table, row strin
 		if t.Unreadable != nil {
 			return t.Unreadable
 		} else if len(t.Identifiers) > 0 {
+			// An answer with holes in it would be a wrong one.
+			if category := clearance.Lacks(schema.Field{Type: t.Snapshot.Schema}); category != "" {
+				return fault.Denied.New("table %s holds %s, and exporting that needs GRANT PII %[2]s", t.Name(), category)
+			}
 			if err := e.export(ctx, t, emit); err != nil {
 				return err
 			}

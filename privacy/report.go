@@ -90,7 +90,9 @@ func (a *attempt) conclude(ctx context.Context) (Outcome, error) {
 	// What needs a person comes first.
 	slices.SortStableFunc(left, func(a, b residue) int { return a.until.Compare(b.until) })
 	verified := ledger.Step{Name: stepVerify, Bytes: a.bytes, Detail: fmt.Sprintf("searched %d files; %d places remain", a.files, len(left))}
-	steps = slices.Concat([]ledger.Step{a.resolveStep()}, steps, a.notCoveredSteps(), residueSteps(left), []ledger.Step{verified})
+	if steps = slices.Concat(steps, a.notCoveredSteps(), residueSteps(left), []ledger.Step{verified}); !a.IsMove() {
+		steps = slices.Insert(steps, 0, a.resolveStep())
+	}
 
 	if err := a.record(ctx, steps); err != nil {
 		return Outcome{}, err
@@ -98,6 +100,10 @@ func (a *attempt) conclude(ctx context.Context) (Outcome, error) {
 	if len(left) > 0 {
 		a.postpone(left)
 		return Outcome{a.ID, string(a.Status), append(steps, ledger.Step{Name: string(a.Status), Detail: a.Detail})}, a.Save(ctx, a.Request)
+	}
+	if a.IsMove() {
+		err := a.closeMove(ctx)
+		return Outcome{a.ID, string(a.Status), steps}, err
 	}
 	err = a.Close(ctx, a.Request, a.attestation(covered))
 	signed := ledger.Step{Name: stepReceipt, Rows: a.RowsErased, Detail: fmt.Sprintf("number %d; SHOW RECEIPT '%s'", a.ReceiptNumber, a.ID)}
@@ -121,8 +127,12 @@ func (a *attempt) tableSteps(ctx context.Context) (steps []ledger.Step, covered 
 		}
 		if t.Action == policy.Report {
 			step.Name = "search"
+		} else if a.IsMove() {
+			step.Name = "pseudonymize"
 		}
-		a.RowsErased, steps = a.RowsErased+state.rows, append(steps, step)
+		if steps = append(steps, step); !a.IsMove() {
+			a.RowsErased += state.rows
+		}
 		covered = append(covered, receipt.Table{Name: a.matcher.Redact(t.Name()), Action: step.Name, Rows: step.Rows, Reason: a.matcher.Redact(step.Detail), LogStartsAt: log.Earliest()})
 		if purged := state.purged; len(purged.Deleted) > 0 || purged.Cut > 0 {
 			detail := fmt.Sprintf("deleted %d files; the log starts at version %d", len(purged.Deleted), log.Earliest())

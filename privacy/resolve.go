@@ -19,14 +19,20 @@ import (
 	"dredge/privacy/subject"
 )
 
+func (o *Office) newRequest(order Order) *ledger.Request {
+	now := time.Now().UTC()
+	return &ledger.Request{
+		ID: cmp.Or(order.ID, newID()), Regulation: cmp.Or(order.Regulation, ledger.GDPR), User: o.User, Status: ledger.Running,
+		Received: cmp.Or(order.Received, now).UTC().Truncate(time.Second), Started: now, NextAttempt: now, Skipped: order.Skipped,
+		Plan: ledger.Plan{Token: rand.Text(), Signer: o.Keys.Public(), Kind: order.Kind, KeyTables: order.KeyTables, Starts: map[string]ledger.Start{}},
+	}
+}
+
 // resolve works out whom an order means. It changes nothing.
 func (o *Office) resolve(ctx context.Context, order Order) (_ *erasure, err error) {
-	now := time.Now().UTC()
-	r := &ledger.Request{
-		ID: cmp.Or(order.ID, newID()), Regulation: cmp.Or(order.Regulation, ledger.GDPR), User: o.User, Status: ledger.Running,
-		Received: cmp.Or(order.Received, now).UTC().Truncate(time.Second), Started: now, NextAttempt: now,
-		Subjects: int64(len(order.Set.Values[order.Kind])), Skipped: order.Skipped,
-		Plan: ledger.Plan{Token: rand.Text(), Signer: o.Keys.Public(), Kind: order.Kind, KeyTables: order.KeyTables, Starts: map[string]ledger.Start{}},
+	r := o.newRequest(order)
+	for _, given := range order.Set.Values {
+		r.Subjects += int64(len(given))
 	}
 	if order.From != nil {
 		if r.Plan.Condition, err = o.matchRows(ctx, &order.Who); err != nil {

@@ -108,7 +108,7 @@ func (v *verdict) judgeLive(t *inventory.Table, f search.Finding) {
 	case f.Place == search.Unreadable || f.Place == search.Definition:
 		v.note(f, "", never)
 	case f.Place == search.LiveRows && t.IsSystem():
-		v.note(f, "drop the view that names the subject, then FINISH ERASURES", never)
+		v.note(f, "drop the view or the event that names the subject, then FINISH ERASURES", never)
 	case f.Place == search.LiveRows && t.Action == policy.Report:
 		v.note(f, "this is a key table, or has lost its tags; DELETE the rows or DROP the table, then FINISH ERASURES", never)
 	case f.Place == search.LiveRows:
@@ -168,6 +168,9 @@ func (e *erasure) judgeStored(ctx context.Context, t *inventory.Table, findings 
 		default:
 			v.note(f, adviceNotOurs, never)
 		}
+	}
+	for i := 0; e.IsMove() && tr.fence > 0 && i < len(report.Kept); i++ {
+		v.residue = append(v.residue, residue{path: report.Kept[i].Key, detail: "it has the old values, and the clone " + report.Kept[i].For + " still uses it"})
 	}
 	if wait, waits := report.Waits(max(v.cutBefore, e.startOf(t.Snapshot)+1)); waits {
 		v.residue = append(v.residue, residue{t.LogKey(""), fmt.Sprintf("the log before version %d describes rows that are gone; %s", wait.Cut, wait.Reason), 0, wait.Until})

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sqle "github.com/dolthub/go-mysql-server"
@@ -21,6 +22,7 @@ import (
 
 	"dredge/catalog"
 	"dredge/lakefmt/store"
+	"dredge/server/access"
 	"dredge/server/audit"
 	"dredge/server/command"
 	"dredge/server/session"
@@ -46,6 +48,8 @@ type Engine struct {
 	resources session.Resources
 	metrics   metrics
 	state     stateDir
+	// locals counts the sessions within this process.
+	locals atomic.Uint32
 }
 
 // configureGMS changes what GMS keeps in package variables.
@@ -90,6 +94,7 @@ func Open(ctx context.Context, config Config) (_ *Engine, err error) {
 	parser.Analyzer = analyzer.NewBuilder(tables.Provider{Lake: e.resources.Lake}).
 		AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: parser}}).Build()
 	e.gms = sqle.New(parser.Analyzer, nil)
+	e.resources.Accounts = &access.Accounts{DB: parser.Analyzer.Catalog.MySQLDb, Secret: e.resources.ErasureKeys, Save: e.state.saveGrants}
 	processes := &processList{ProcessList: e.gms.ProcessList, accounts: parser.Analyzer.Catalog.MySQLDb}
 	e.gms.ProcessList, parser.Analyzer.ExecBuilder.PriorityBuilder = processes, processes
 	return e, e.resources.Lake.Recover(ctx)

@@ -48,7 +48,7 @@ func (e *Engine) finishErasures(ctx context.Context) {
 }
 
 func (e *Engine) finishDue(ctx context.Context) {
-	local := e.localAs(sql.Client{User: rootUser, Address: "localhost"})
+	local := e.localAs(sql.Client{User: rootUser, Address: "%"}, "server")
 	defer local.Close()
 	err := local.Run(ctx, "FINISH ERASURES DUE", new(statusLog))
 	if wire := new(mysql.SQLError); errors.As(err, &wire) && ctx.Err() == nil {

@@ -190,7 +190,9 @@ func (h *handler) fieldsOf(parent context.Context, c *mysql.Conn, text string) (
 	if err != nil {
 		return nil, err
 	}
-	defer session.Of(ctx).CommandEnd()
+	own := session.Of(ctx)
+	defer own.CommandEnd()
+	own.Accounts.Refresh(ctx, &own.Standing)
 	parsed, _, _, err := h.engine.gms.Parser.Parse(ctx, text, false)
 	if _, isIndirect := parsed.(*ast.Execute); err != nil || isIndirect {
 		return nil, err

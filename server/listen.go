@@ -83,6 +83,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer background.Wait()
 	defer cancel()
 	background.Go(func() { s.engine.finishErasures(ctx) })
+	background.Go(func() { s.engine.runEvents(ctx) })
 	background.Go(func() { s.engine.resources.Audit.Run(ctx) })
 	err := s.gms.Start()
 	s.handler.shutDown()

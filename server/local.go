@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"io"
-	"math"
 	"os"
 	"os/user"
 
@@ -12,6 +11,7 @@ import (
 
 	"dredge/exec"
 	"dredge/server/session"
+	"dredge/server/tables"
 )
 
 // A Local is a session within this process. It needs no password: whoever can
@@ -19,6 +19,9 @@ import (
 type Local struct {
 	engine  *Engine
 	session *session.Session
+	// from stands for a client's host, and openFile for its files.
+	from     string
+	openFile func(string) (io.ReadCloser, error)
 }
 
 // Local starts a session.
@@ -27,15 +30,19 @@ func (e *Engine) Local() *Local {
 	if account, err := user.Current(); err == nil {
 		client.User = account.Username
 	}
-	return e.localAs(client)
+	l := e.localAs(client, "localhost")
+	l.openFile = func(name string) (io.ReadCloser, error) { return os.Open(name) }
+	return l
 }
 
-// localID is far from the ids that connections and their statements get.
-const localID = math.MaxInt32
+// firstLocalID is far from the ids that connections and their statements get.
+const firstLocalID = 1 << 31
 
-func (e *Engine) localAs(client sql.Client) *Local {
-	l := &Local{e, e.newSession(sql.NewBaseSessionWithClientServer("", client, localID))}
-	e.gms.ProcessList.AddConnection(l.session.ID(), client.Address)
+func (e *Engine) localAs(client sql.Client, from string) *Local {
+	id := firstLocalID | e.locals.Add(1)
+	l := &Local{engine: e, session: e.newSession(sql.NewBaseSessionWithClientServer("", client, id)), from: from}
+	l.openFile = func(string) (io.ReadCloser, error) { return nil, tables.ErrServerFiles }
+	e.gms.ProcessList.AddConnection(id, from)
 	e.gms.ProcessList.ConnectionReady(l.session)
 	return l
 }
@@ -47,7 +54,7 @@ func (l *Local) Progress() *exec.Progress { return &l.session.Progress }
 func (l *Local) Close() (rolledBack bool) {
 	rolledBack = l.session.Pending()
 	l.session.SessionEnd()
-	l.engine.gms.ProcessList.RemoveConnection(localID)
+	l.engine.gms.ProcessList.RemoveConnection(l.session.ID())
 	return rolledBack
 }
 
@@ -62,7 +69,7 @@ type Receiver interface {
 // Run runs one statement.
 func (l *Local) Run(ctx context.Context, text string, to Receiver) error {
 	named := false
-	s := &statement{Engine: l.engine, from: "localhost", text: text, send: func(result *sqltypes.Result) (err error) {
+	s := &statement{Engine: l.engine, from: l.from, text: text, send: func(result *sqltypes.Result) (err error) {
 		if len(result.Fields) == 0 {
 			return to.Affected(result.RowsAffected)
 		}
@@ -80,7 +87,7 @@ func (l *Local) Run(ctx context.Context, text string, to Receiver) error {
 	}}
 	gms := l.engine.gms
 	return s.run(ctx, func(ctx context.Context) (*sql.Context, error) {
-		return sql.NewContext(ctx, sql.WithSession(l.session), sql.WithQuery(text), sql.WithProcessList(gms.ProcessList), sql.WithPid(math.MaxInt64),
-			sql.WithMemoryManager(gms.MemoryManager), sql.WithServices(sql.Services{LoadInfile: func(name string) (io.ReadCloser, error) { return os.Open(name) }})), nil
+		return sql.NewContext(ctx, sql.WithSession(l.session), sql.WithQuery(text), sql.WithProcessList(gms.ProcessList), sql.WithPid(uint64(l.session.ID())<<32),
+			sql.WithMemoryManager(gms.MemoryManager), sql.WithServices(sql.Services{LoadInfile: l.openFile})), nil
 	})
 }

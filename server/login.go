@@ -1,11 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"crypto/subtle"
-	"errors"
-	"io/fs"
 	"net"
-	"os"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
@@ -17,18 +15,19 @@ const rootUser = "root"
 // loadAccounts reads the accounts that CREATE USER has stored, and adds root.
 func (e *Engine) loadAccounts(rootPassword string) error {
 	accounts := e.gms.Analyzer.Catalog.MySQLDb
-	stored, err := os.ReadFile(e.state.path(accountsFile))
-	if err == nil {
+	stored, err := e.state.read(accountsFile)
+	if stored != nil {
 		err = accounts.LoadData(sql.NewEmptyContext(), stored)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return err
 	}
 	accounts.SetPersister(e.state)
 	editor := accounts.Editor()
-	defer editor.Close()
 	accounts.AddEphemeralSuperUser(editor, rootUser, "%", rootPassword)
-	return nil
+	editor.Close()
+	grants, err := e.state.read(grantsFile)
+	return cmp.Or(err, e.resources.Accounts.Load(grants))
 }
 
 // login offers caching_sha2_password for accounts that GMS stores with a native

@@ -32,6 +32,7 @@ const (
 	passwordFile    = "root-password"
 	tlsFile         = "tls.pem"
 	accountsFile    = "accounts"
+	grantsFile      = "grants"
 	erasureKeyFile  = "erasure-key"
 	erasureLockFile = "erasure-lock"
 
@@ -165,6 +166,17 @@ func selfSigned() ([]byte, error) {
 	}
 	private, err := x509.MarshalPKCS8PrivateKey(key)
 	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), err
+}
+
+func (d stateDir) saveGrants(grants []byte) error { return d.write(grantsFile, grants, os.Rename) }
+
+// read returns nil for a file that is not there.
+func (d stateDir) read(name string) ([]byte, error) {
+	data, err := os.ReadFile(d.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
 }
 
 // Persist implements mysql_db.MySQLDbPersistence.

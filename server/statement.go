@@ -17,6 +17,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"dredge/internal/fault"
+	"dredge/server/access"
 	"dredge/server/audit"
 	"dredge/server/dialect"
 	"dredge/server/session"
@@ -60,7 +61,7 @@ func (s *statement) run(parent context.Context, newContext func(context.Context)
 		if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 			err = context.DeadlineExceeded
 		}
-		err = session.WireError(err)
+		err = withoutPaths(own, session.WireError(err))
 		s.record(entry, own, err)
 	}()
 	defer fault.Internal.Recover(&err)
@@ -71,7 +72,18 @@ func (s *statement) run(parent context.Context, newContext func(context.Context)
 	}
 	defer running.ProcessList.EndQuery(running)
 	s.ctx = running
+	own.Accounts.Refresh(s.ctx, &own.Standing)
 	return cmp.Or(own.CommandBegin(), s.execute())
+}
+
+// withoutPaths keeps the name of a file in an error from showing a masked partition's value.
+func withoutPaths(own *session.Session, err error) error {
+	wire := new(mysql.SQLError)
+	if !errors.As(err, &wire) {
+		return err
+	}
+	clearance, _ := own.Clearance() // if it fails, it is empty
+	return mysql.NewSQLError(wire.Num, wire.State, "%s", clearance.Paths(wire.Message))
 }
 
 // record logs what is safe to log: never a literal or an error's text.
@@ -81,7 +93,7 @@ func (s *statement) record(e audit.Entry, own *session.Session, err error) {
 	e.Tables, e.Tagged = own.Used()
 	if wire := new(mysql.SQLError); errors.As(err, &wire) {
 		e.Code = wire.Num
-		if own.ID() != localID {
+		if own.ID() < firstLocalID {
 			slog.Info("statement failed", "connection", e.Connection, "user", e.User, "code", e.Code, "digest", dialect.Digest(e.Text))
 		}
 	}
@@ -110,14 +122,28 @@ func (s *statement) execute() error {
 	if isQuery(parsed) {
 		return s.query(parsed)
 	}
+	if changesAccounts(parsed) && !s.resources.Accounts.DB.Enabled() {
+		return access.ErrNoServer
+	}
 	if len(s.bindings) > 0 {
 		defer s.ctx.UnprepareQuery(sql.RemoveSpaceAndDelimiter(text, ';')) // GMS would keep it for the session's life
 	}
 	columns, rows, _, err := s.gms.QueryWithBindings(s.ctx, text, parsed, s.bindings, nil)
+	if err == nil && changesAccounts(parsed) {
+		err = s.resources.Accounts.Prune()
+	}
 	if err != nil {
 		return err
 	}
 	return s.answer(columns, rows)
+}
+
+func changesAccounts(parsed ast.Statement) bool {
+	switch parsed.(type) {
+	case *ast.CreateUser, *ast.CreateRole, *ast.DropUser, *ast.DropRole, *ast.RenameUser, *ast.GrantPrivilege, *ast.GrantRole, *ast.RevokePrivilege, *ast.RevokeRole:
+		return true
+	}
+	return false
 }
 
 func (s *statement) sendRows(fields []*query.Field, rows [][]sqltypes.Value) error {

@@ -26,6 +26,8 @@ type Change struct {
 	Rules *Rules
 	// ReadsTarget is set if a subquery or join reads the target too.
 	ReadsTarget bool
+	// MatchesWhole, if set, tells from the log that a DELETE takes every row of a file, which is then not read.
+	MatchesWhole func(*delta.Add) bool
 	// Predicate is the statement's condition for history, without its literals.
 	Predicate string
 
@@ -41,8 +43,8 @@ func (c *Change) Snapshot() *delta.Snapshot { return c.Target.Snapshot }
 // CanFollow implements Statement. What the change does to a file then depends on that file alone.
 func (c *Change) CanFollow() bool { return !c.ReadsTarget }
 
-func (c *Change) dropsWholeFiles(r *Run) bool {
-	return c.Set == nil && c.Rules == nil && len(c.Steps) == 0 && c.Target.TakesWholeFiles(r.Env)
+func (c *Change) dropsWhole(r *Run, add *delta.Add) bool {
+	return c.Set == nil && c.Rules == nil && len(c.Steps) == 0 && (c.Target.TakesWholeFiles(r.Env) || c.MatchesWhole != nil && c.MatchesWhole(add))
 }
 
 // Run implements Statement.

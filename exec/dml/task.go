@@ -45,7 +45,7 @@ type task struct {
 func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *delta.Add, shared survivors) (*result, error) {
 	defer r.Progress.Done.Add(add.Size)
 	t := &task{Run: r, change: c, survivors: shared}
-	if rows, known := add.Rows(); known && c.dropsWholeFiles(r) {
+	if rows, known := add.Rows(); known && c.dropsWhole(r, add) {
 		t.Deleted = rows
 		t.drop(add)
 		return &t.result, nil

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -24,9 +23,6 @@ const loadedPrefix = "dredge-copy-1-"
 
 // List returns the files at or below a key whose names match a glob, if one is given.
 func List(ctx context.Context, s store.Store, key, pattern string) (files []File, err error) {
-	if name := path.Base(key); pattern == "" && strings.ContainsAny(name, "*?") {
-		key, pattern = path.Dir(key), name
-	}
 	keys, err := store.Files(ctx, s, key)
 	if err != nil {
 		return nil, err

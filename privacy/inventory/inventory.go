@@ -40,7 +40,7 @@ func Take(ctx context.Context, lake *catalog.Lake) (*Inventory, error) {
 		return nil, err
 	}
 	_ = parallel.Each(ctx, parallel.Cores(), len(inv.Tables), func(ctx context.Context, i int) error { // each table keeps its own error
-		inv.Tables[i].open(ctx)
+		inv.Tables[i].open(ctx, lake)
 		return nil
 	})
 	inv.Tables = slices.DeleteFunc(inv.Tables, func(t *Table) bool {
@@ -50,7 +50,6 @@ func Take(ctx context.Context, lake *catalog.Lake) (*Inventory, error) {
 		}
 		return neverCommitted
 	})
-	inv.passOnTags()
 	return inv, context.Cause(ctx)
 }
 
@@ -73,36 +72,6 @@ func (inv *Inventory) list(ctx context.Context, lake *catalog.Lake, dir string, 
 		}
 	}
 	return err
-}
-
-// passOnTags gives each shallow clone the tags of the tables whose files it uses, or used lately.
-func (inv *Inventory) passOnTags() {
-	byDir := map[string]*Table{}
-	for _, t := range inv.Tables {
-		byDir[t.Dir] = t
-	}
-	var visit func(t *Table)
-	visited := map[*Table]bool{}
-	visit = func(t *Table) {
-		if visited[t] || t.Snapshot == nil {
-			return
-		}
-		visited[t] = true
-		own := t.Snapshot
-		for _, dir := range t.foreignFolders() {
-			for byDir[dir] == nil && dir != "." {
-				dir = path.Dir(dir)
-			}
-			if source := byDir[dir]; source != nil && source.Snapshot != nil {
-				visit(source)
-				t.Snapshot, t.IsClone = t.Snapshot.TaggedAs(source.Snapshot).TaggedAs(own), true
-			}
-		}
-		t.Policy, t.Unreadable = policy.Of(t.Snapshot)
-	}
-	for _, t := range inv.Tables {
-		visit(t)
-	}
 }
 
 // Table returns the table in a folder, or nil.

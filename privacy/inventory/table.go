@@ -3,7 +3,6 @@ package inventory
 import (
 	"context"
 	"errors"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,10 +33,11 @@ type Table struct {
 	Condition []schema.Path
 }
 
-func (t *Table) open(ctx context.Context) {
+func (t *Table) open(ctx context.Context, lake *catalog.Lake) {
 	s, err := t.Latest(ctx)
 	if err == nil {
-		t.Snapshot = s
+		t.Snapshot, t.IsClone, _ = lake.WithInheritedTags(ctx, s) // a source that cannot be read is a finding of its own
+		t.Policy, t.Unreadable = policy.Of(t.Snapshot)
 	} else if s == nil || s.Metadata == nil || s.Metadata.MentionsTags() {
 		t.Unreadable = err
 	}
@@ -50,23 +50,6 @@ func (t *Table) IsSystem() bool { return store.Within(t.Dir, catalog.SystemDir) 
 func (t *Table) Name() string {
 	database, name := catalog.NameOf(t.Table)
 	return database + "." + name
-}
-
-// foreignFolders lists the folders, outside its own, in which the table has or had files.
-func (t *Table) foreignFolders() []string {
-	dirs := map[string]bool{}
-	note := func(logPath string) {
-		if key, err := t.Key(logPath); err == nil && !store.Within(key, t.Dir) {
-			dirs[path.Dir(key)] = true
-		}
-	}
-	for _, add := range t.Snapshot.Files {
-		note(add.Path)
-	}
-	for _, r := range t.Snapshot.Tombstones {
-		note(r.Path)
-	}
-	return slices.Sorted(maps.Keys(dirs))
 }
 
 // Former describes the Parquet files in the table's folder that are not live:

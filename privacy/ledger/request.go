@@ -28,6 +28,8 @@ const (
 const (
 	GDPR = "GDPR"
 	CCPA = "CCPA"
+	// Pseudonymize stands for one in a request that only clears the old copies of moved values.
+	Pseudonymize = "PSEUDONYMIZE"
 )
 
 // A Request is one erasure. It holds no personal data of its subjects.
@@ -71,6 +73,9 @@ type Start struct {
 	TableID string `json:"table_id"`
 	Version int64  `json:"version"`
 }
+
+// IsMove reports whether the request is a PSEUDONYMIZE's.
+func (r *Request) IsMove() bool { return r.Regulation == Pseudonymize }
 
 // Due is the legal deadline.
 func (r *Request) Due() time.Time {

@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	columnTags = []string{TagIdentifier, TagPII, TagBelongsTo, TagPlaceholders}
-	tableTags  = []string{TagIdentity, TagOnErase, TagReason, TagMaxLinks}
+	columnTags = []string{TagIdentifier, TagPII, TagBelongsTo, TagPlaceholders, TagPseudonym}
+	tableTags  = []string{TagIdentity, TagOnErase, TagReason, TagMaxLinks, TagRetention, TagRetentionColumn}
 	plainName  = regexp.MustCompile(`^\w{0,64}$`)
 )
 
@@ -51,8 +51,8 @@ func (p *Policy) check(s *delta.Snapshot) error {
 func (p *Policy) checkColumn(s *delta.Snapshot, path schema.Path) error {
 	f, tags := path.Last(), delta.TagsOf(path.Last())
 	switch owner := tags[TagBelongsTo]; {
-	case !plainName.MatchString(tags[TagIdentifier]) || !plainName.MatchString(tags[TagPII]):
-		return fault.Invalid.New("column %s: the tags %s and %s each take one word, such as email or customer_id", path, TagIdentifier, TagPII)
+	case !plainName.MatchString(tags[TagIdentifier]) || slices.ContainsFunc(Categories(f), func(name string) bool { return !plainName.MatchString(name) }):
+		return fault.Invalid.New("column %s: the tag %s takes one word, such as customer_id, and %s one or several between commas", path, TagIdentifier, TagPII)
 	case tags[TagIdentifier] != "" && !CanIdentify(f.Type):
 		return fault.Invalid.New("column %s is %s, and an identifier must be text or a whole number", path, f.Type)
 	case owner != "" && !slices.ContainsFunc(schema.Spell(s.Schema.Paths()), func(name string) bool { return strings.EqualFold(name, owner) }):

@@ -17,11 +17,16 @@ const (
 	TagPII          = "pii"
 	TagBelongsTo    = "belongs_to"
 	TagPlaceholders = "placeholders"
+	// TagPseudonym names the lookup table of a column that holds tokens.
+	TagPseudonym = "pseudonym"
 
 	TagIdentity = "identity"
 	TagOnErase  = "on_erase"
 	TagReason   = "reason"
 	TagMaxLinks = "max_links"
+	// These two are a Window.
+	TagRetention       = "retention"
+	TagRetentionColumn = "retention_column"
 )
 
 // Email is the kind of identifier that ignores letter case and surrounding spaces.
@@ -60,6 +65,8 @@ type Personal struct {
 // A Policy is a table's tags, interpreted.
 type Policy struct {
 	Identifiers []Identifier
+	// Tokens tie a row to a lookup table. They choose no row for erasing.
+	Tokens []Identifier
 	// Personal includes the identifiers.
 	Personal []Personal
 	Action   Action
@@ -84,6 +91,9 @@ func Of(s *delta.Snapshot) (Policy, error) {
 		tags := delta.TagsOf(path.Last())
 		if kind := strings.ToLower(tags[TagIdentifier]); kind != "" {
 			p.Identifiers = append(p.Identifiers, Identifier{path, kind, splitList(tags[TagPlaceholders])})
+			if tags[TagPseudonym] != "" {
+				p.Tokens = append(p.Tokens, Identifier{Path: path, Kind: Token})
+			}
 		}
 		if tags[TagIdentifier]+tags[TagPII]+tags[TagBelongsTo] != "" {
 			p.Personal, belongsTo[path.String()] = append(p.Personal, Personal{Path: path}), tags[TagBelongsTo]

@@ -140,6 +140,19 @@ func (c sampled) snakeName() string {
 	return strings.ToLower(hump.ReplaceAllString(c.path.Last().Name, "${1}_${2}"))
 }
 
+var notWord = regexp.MustCompile(`\W`)
+
+// GuessKind is the kind of identifier for a column that has no tag.
+func GuessKind(column string) string {
+	name := sampled{path: schema.Path{{Name: column}}}.snakeName()
+	for _, s := range signs {
+		if s.tag == TagIdentifier && s.name.MatchString(name) {
+			return s.value
+		}
+	}
+	return notWord.ReplaceAllString(name, "_")
+}
+
 func (c sampled) count(fits func(string) bool) (n int) {
 	for v := range c.values {
 		n += int(column.Bit(fits(v)))

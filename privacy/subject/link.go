@@ -45,7 +45,7 @@ func (s *Set) Link(ctx context.Context, env *exec.Env, tables []*inventory.Table
 		l.frontier, l.next, l.partners = l.next, NewSet(), map[partnership][]string{}
 		filters := NewFilters(l.frontier)
 		for _, t := range tables {
-			if t.Identity && len(t.Identifiers) > 1 && t.Unreadable == nil {
+			if t.Identity && len(linksOf(t)) > 1 && t.Unreadable == nil {
 				read, err := l.scan(ctx, env, t, filters)
 				if whole = whole && read; err != nil {
 					return false, err
@@ -61,9 +61,11 @@ func (s *Set) Link(ctx context.Context, env *exec.Env, tables []*inventory.Table
 	return whole, nil
 }
 
+func linksOf(t *inventory.Table) []policy.Identifier { return slices.Concat(t.Identifiers, t.Tokens) }
+
 func (l *linker) scan(ctx context.Context, env *exec.Env, t *inventory.Table, filters *Filters) (bool, error) {
 	var scan exec.Scan
-	columns, matches, err := filters.Each(&scan, t.Identifiers)
+	columns, matches, err := filters.Each(&scan, linksOf(t))
 	if err != nil {
 		return false, err
 	}
@@ -94,7 +96,10 @@ func identifierOf(id policy.Identifier, value any) identifier {
 		return identifier{}
 	}
 	text := Normal(id.Kind, column.Format(id.Path.Last().Type, value))
-	if slices.ContainsFunc(id.Placeholders, func(p string) bool { return Normal(id.Kind, p) == text }) {
+	if policy.IsToken([]byte(text)) {
+		return identifier{policy.Token, text}
+	}
+	if id.Kind == policy.Token || slices.ContainsFunc(id.Placeholders, func(p string) bool { return Normal(id.Kind, p) == text }) {
 		return identifier{}
 	}
 	return identifier{id.Kind, text}
@@ -102,16 +107,17 @@ func identifierOf(id policy.Identifier, value any) identifier {
 
 // follow takes the identifiers of a row, one of which is being sought.
 func (l *linker) follow(t *inventory.Table, row []any, matched int) error {
-	from := identifierOf(t.Identifiers[matched], row[matched])
+	links := linksOf(t)
+	from := identifierOf(links[matched], row[matched])
 	if from.value == "" {
 		return fault.Invalid.New("one of the identifiers is listed among the %s of column %s in table %s, so it names nobody; nothing was changed",
-			policy.TagPlaceholders, t.Identifiers[matched].Path, t.Name())
+			policy.TagPlaceholders, links[matched].Path, t.Name())
 	}
 	origin, linked := l.origin[from]
 	if !linked {
 		origin = from
 	}
-	for i, id := range t.Identifiers {
+	for i, id := range links {
 		to := identifierOf(id, row[i])
 		pair := partnership{from, to.kind}
 		if to.value == "" || to == from || slices.Contains(l.partners[pair], to.value) {
@@ -120,7 +126,7 @@ func (l *linker) follow(t *inventory.Table, row []any, matched int) error {
 		if l.partners[pair] = append(l.partners[pair], to.value); len(l.partners[pair]) > t.MaxLinks {
 			return fault.Invalid.New("linking stopped, and nothing was changed: in table %s one value of column %s goes with more than %d values of %s, so it would pull in many people. "+
 				"If it is a placeholder, list it in that column's tag '%s'; if they are all one person, raise the table's tag '%s'",
-				t.Name(), t.Identifiers[matched].Path, t.MaxLinks, id.Path, policy.TagPlaceholders, policy.TagMaxLinks)
+				t.Name(), links[matched].Path, t.MaxLinks, id.Path, policy.TagPlaceholders, policy.TagMaxLinks)
 		}
 		if l.set.Values[to.kind][to.value] || l.next.Values[to.kind][to.value] {
 			continue

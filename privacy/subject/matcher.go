@@ -54,7 +54,7 @@ func NewMatcher(s *Set) *Matcher {
 			if n, ok := numberOf(value); ok {
 				add(asNumber+kind, numberBytes, column.Recast[byte]([]decimal128.Num{decimal128.FromBigInt(n)}))
 			}
-			if phrase, words := distinctive(value); words > 0 && kind != Unnamed {
+			if phrase, words := distinctive(value); words > 0 && kind != Unnamed && kind != policy.Token {
 				add(asPhrase, 0, phrase)
 				m.words = max(m.words, words)
 			} else {

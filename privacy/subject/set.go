@@ -39,6 +39,9 @@ func (s *Set) Add(kind, value string) bool {
 	if value = Normal(kind, value); value == "" {
 		return false
 	}
+	if kind != Unnamed && policy.IsToken([]byte(value)) {
+		kind = policy.Token
+	}
 	if s.Values[kind] == nil {
 		s.Values[kind] = map[string]bool{}
 	}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,15 +37,11 @@ func (r *runner) bindAlter(statement *dialect.AlterTable) (dml.Statement, error)
 			return nil, err
 		}
 	}
-	definition, err := s.Define(a.metadata, a.columns)
+	definition, after, err := checkedDefinition(s, a.metadata, a.columns)
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.With(definition)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := policy.Of(after); err != nil {
+	if err := cmp.Or(r.requireForTags(s, after), r.requireForRules(s, after)); err != nil {
 		return nil, err
 	}
 	t, err := r.translator()
@@ -56,6 +53,20 @@ func (r *runner) bindAlter(statement *dialect.AlterTable) (dml.Statement, error)
 		return nil, err
 	}
 	return &dml.Alter{Base: s, After: after, Definition: definition, Operation: a.operation, Rules: w.rules, Builds: t.Builds, ChecksRows: a.tightens}, nil
+}
+
+// checkedDefinition returns the actions that redefine a table, and the table after them, if its tags then make sense.
+func checkedDefinition(s *delta.Snapshot, metadata *delta.Metadata, columns schema.Type) (definition *delta.Actions, after *delta.Snapshot, err error) {
+	if definition, err = s.Define(metadata, columns); err == nil {
+		after, err = s.With(definition)
+	}
+	if err == nil {
+		_, err = policy.Of(after)
+	}
+	if err == nil {
+		_, err = policy.WindowOf(after)
+	}
+	return definition, after, err
 }
 
 func (a *altering) named(operation string) {
@@ -97,6 +108,12 @@ func (a *altering) apply(change any) error {
 		}
 		delete(a.metadata.Configuration, key)
 		return nil
+	case dialect.SetRetention:
+		path, err := pathOf(a.columns, c.Column)
+		if err != nil {
+			return err
+		}
+		return a.apply(dialect.SetTags{policy.TagRetention: c.Rule, policy.TagRetentionColumn: policy.StoredName(path)})
 	case dialect.SetTags:
 		a.named("SET TBLPROPERTIES")
 		properties := map[string]string{}
@@ -219,11 +236,7 @@ func (a *altering) alter(f *schema.Field, c dialect.AlterColumn) error {
 			return fault.Unsupported.New("a struct's field cannot be made NOT NULL; add a CHECK constraint")
 		}
 	case c.Tags != nil:
-		for name, value := range c.Tags {
-			if metadata[delta.TagPrefix+name] = value; value == "" {
-				delete(metadata, delta.TagPrefix+name)
-			}
-		}
+		*f = policy.Tagged(*f, c.Tags)
 	case c.Comment != nil:
 		metadata[delta.MetaComment] = *c.Comment
 	case c.Default != nil:

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,10 @@ func (r *runner) statementOf(statement dialect.Statement) (dml.Statement, error)
 }
 
 func (r *runner) execute(bind func() (dml.Statement, error)) (*dml.Outcome, error) {
-	outcome, err := dml.Execute(r.ctx, r.Env(r.ctx), r.txn, bind)
+	outcome, err := dml.Execute(r.ctx, r.Env(r.ctx), r.txn, func() (dml.Statement, error) {
+		statement, err := bind()
+		return statement, cmp.Or(r.Refusal, err)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +70,7 @@ func (r *runner) change(statement dialect.Statement) error {
 func (r *runner) explain(e *dialect.Explain) error {
 	defer r.closeUpload()
 	statement, err := r.statementOf(e.Statement)
-	if err != nil {
+	if err = cmp.Or(r.Refusal, err); err != nil {
 		return err
 	}
 	t, err := dml.Explain(r.ctx, r.Env(r.ctx), statement)

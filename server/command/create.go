@@ -161,6 +161,16 @@ func (r *runner) define(c *dialect.CreateTable, base *delta.Snapshot) (dml.State
 	if err != nil {
 		return nil, err
 	}
+	if err := r.requireForTableTags(nil, delta.NewMetadata(nil, c.Properties).Tags()); err != nil {
+		return nil, err
+	}
+	if rows != nil {
+		columns = carryTags(columns, rows.Names, rows.Origins)
+	}
+	if base.Version >= 0 { // a table that is replaced keeps its tags, which its old versions need too
+		columns = carryTags(columns, base.Schema.Names(), base.Schema.Fields)
+		metadata = keepTags(metadata, base)
+	}
 	in, err := r.create(t, base, metadata, columns, rows)
 	if err != nil {
 		return nil, err
@@ -176,11 +186,7 @@ func (r *runner) define(c *dialect.CreateTable, base *delta.Snapshot) (dml.State
 
 // create gives a table its definition and any rows, whose columns go by name.
 func (r *runner) create(t *translate.Translator, base *delta.Snapshot, metadata *delta.Metadata, columns schema.Type, rows *translate.Relation) (*dml.Insert, error) {
-	definition, err := base.Define(admin.Succeed(base, metadata), columns)
-	if err != nil {
-		return nil, err
-	}
-	after, err := base.With(definition)
+	definition, after, err := checkedDefinition(base, admin.Succeed(base, metadata), columns)
 	if err != nil {
 		return nil, err
 	}

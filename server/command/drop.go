@@ -11,6 +11,7 @@ import (
 	"dredge/catalog"
 	"dredge/internal/fault"
 	"dredge/server/dialect"
+	"dredge/server/events"
 	"dredge/server/tables"
 )
 
@@ -86,5 +87,10 @@ func (r *runner) dropDatabase(d *dialect.DropDatabase) error {
 			return err
 		}
 	}
-	return r.Lake.DropDatabase(r.ctx, name)
+	if err := r.Lake.DropDatabase(r.ctx, name); err != nil {
+		return err
+	}
+	return events.Change(r.ctx, r.Lake, func(all []events.Event) ([]events.Event, error) {
+		return slices.DeleteFunc(all, func(e events.Event) bool { return e.Database == name }), nil
+	})
 }

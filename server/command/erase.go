@@ -2,10 +2,7 @@ package command
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -15,27 +12,15 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
-	"dredge/lakefmt/schema"
 	"dredge/privacy"
 	"dredge/privacy/ledger"
 	"dredge/server/dialect"
 )
 
-// These two privileges are kept as EXECUTE on a procedure of the same name, which is all that GMS can store.
-const (
-	privilegeErase  = "erase"
-	privilegeExport = "export"
-)
-
-// office returns the statement's office, for a user who has one of some privileges. They hold for the whole lake.
+// office returns the statement's office, for a user who has one of some privileges.
 func (r *runner) office(privileges ...string) (*privacy.Office, error) {
-	granted := func(name string) bool {
-		on := sql.PrivilegeCheckSubject{Database: catalog.SystemDatabase, Routine: name, IsProcedure: true}
-		return r.analyzer.Catalog.MySQLDb.UserHasPrivileges(r.ctx, sql.NewPrivilegedOperation(on, sql.PrivilegeType_Execute))
-	}
-	if !slices.ContainsFunc(privileges, granted) {
-		name := strings.ToUpper(privileges[0])
-		return nil, fault.Denied.New("%s command denied to user '%s'; it needs GRANT %[1]s ON *.*", name, r.Client().User)
+	if err := r.requireOwn(privileges...); err != nil {
+		return nil, err
 	}
 	keys, err := r.ErasureKeys()
 	var binding sync.Mutex
@@ -77,7 +62,7 @@ func (r *runner) erase(e *dialect.Erase) error {
 	} else {
 		order.Who, err = r.who(e.Who)
 	}
-	if err != nil {
+	if err = cmp.Or(r.Refusal, err); err != nil {
 		return err
 	}
 	outcome, err := office.Erase(r.ctx, order)
@@ -92,13 +77,8 @@ func (r *runner) orderOf(e *dialect.Erase) (order privacy.Order, err error) {
 			return order, cmp.Or(err, fault.Invalid.New("REQUEST is NULL or empty"))
 		}
 	}
-	if e.Received != "" {
-		text, err := r.constant(e.Received)
-		at, ok := r.Convert(text, schema.Of(schema.String), schema.Of(schema.Timestamp))
-		if !ok || err != nil {
-			return order, cmp.Or(err, fault.Invalid.New("RECEIVED must be a date such as '2024-01-31', or a date and a time"))
-		}
-		order.Received = time.UnixMicro(at.(int64))
+	if order.Received, err = r.time(e.Received, "RECEIVED"); err != nil {
+		return order, err
 	}
 	order.Retention, err = r.retention(e.RetainHours)
 	return order, err
@@ -149,6 +129,8 @@ func (r *runner) showReceipt(s *dialect.ShowReceipt) error {
 	switch {
 	case err != nil:
 		return err
+	case request.IsMove():
+		return fault.Invalid.New("request %s erased nobody, so it has no receipt", id)
 	case request.Status != ledger.Complete:
 		return fault.Invalid.New("request %s has no receipt, because it is %s: %s", id, request.Status, cmp.Or(request.Detail, "it has not finished"))
 	}

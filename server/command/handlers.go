@@ -40,6 +40,7 @@ var (
 	findingColumns    = schema.Columns("table_name, place, path, row_count long, detail")
 	exportColumns     = schema.Columns("table_name, row_json")
 	suggestionColumns = schema.Columns("table_name, column_name, tag, value, evidence, statement")
+	retentionColumns  = schema.Columns("path, action, row_count long, files long, bytes long, detail")
 	pairColumns       = schema.Columns("key, value")
 )
 
@@ -51,6 +52,13 @@ func with[S any](run func(*runner, S) error, statement S) func(*runner) error {
 func unlessTemporary(temporary bool) effect {
 	if temporary {
 		return changes
+	}
+	return commits
+}
+
+func unlessDryRun(dryRun bool) effect {
+	if dryRun {
+		return reads
 	}
 	return commits
 }
@@ -78,19 +86,13 @@ func handlerOf(statement dialect.Statement) handler {
 	case *dialect.Convert:
 		return handler{commits, with((*runner).convert, s), convertColumns}
 	case *dialect.Vacuum:
-		if s.DryRun {
-			return handler{reads, with((*runner).vacuum, s), vacuumColumns}
-		}
-		return handler{commits, with((*runner).vacuum, s), vacuumColumns}
+		return handler{unlessDryRun(s.DryRun), with((*runner).vacuum, s), vacuumColumns}
 	case *dialect.Optimize:
 		return handler{commits, with((*runner).optimize, s), optimizeColumns}
 	case *dialect.Restore:
 		return handler{commits, with((*runner).restore, s), restoreColumns}
 	case *dialect.Erase:
-		if s.DryRun {
-			return handler{reads, with((*runner).erase, s), erasureColumns}
-		}
-		return handler{commits, with((*runner).erase, s), erasureColumns}
+		return handler{unlessDryRun(s.DryRun), with((*runner).erase, s), erasureColumns}
 	case *dialect.FinishErasures:
 		return handler{commits, with((*runner).finishErasures, s), erasureColumns}
 	case *dialect.VerifyErasure:
@@ -103,6 +105,22 @@ func handlerOf(statement dialect.Statement) handler {
 		return handler{reads, with((*runner).exportSubject, s), exportColumns}
 	case *dialect.SuggestTags:
 		return handler{reads, with((*runner).suggestTags, s), suggestionColumns}
+	case *dialect.Pseudonymize:
+		return handler{commits, with((*runner).pseudonymize, s), erasureColumns}
+	case *dialect.EnforceRetention:
+		return handler{unlessDryRun(s.DryRun), with((*runner).enforceRetention, s), retentionColumns}
+	case *dialect.CreateRawZone:
+		return handler{commits, with((*runner).createRawZone, s), none}
+	case *dialect.DropRawZone:
+		return handler{commits, with((*runner).dropRawZone, s), none}
+	case *dialect.DefineEvent:
+		return handler{commits, with((*runner).defineEvent, s), none}
+	case *dialect.DropEvent:
+		return handler{commits, with((*runner).dropEvent, s), none}
+	case *dialect.GrantPII:
+		return handler{commits, with((*runner).grantPII, s), none}
+	case *dialect.SetRole:
+		return handler{reads, with((*runner).setRole, s), none}
 	case *dialect.DescribeHistory:
 		return handler{reads, with((*runner).describeHistory, s), historyColumns}
 	case *dialect.DescribeDetail:

@@ -27,7 +27,15 @@ func (r *runner) query(t *translate.Translator, text dialect.Text) (*translate.R
 	if err != nil {
 		return nil, err
 	}
-	return t.Scope().Query(bound)
+	origins, err := translate.Origins(r.ctx, bound)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := t.Scope().Query(bound)
+	if err == nil {
+		rows.Origins = origins
+	}
+	return rows, err
 }
 
 // positions resolves column names.
@@ -91,13 +99,13 @@ func (r *runner) bindInsert(statement *dialect.Insert) (dml.Statement, error) {
 			names = append(names, f.Name)
 		}
 	}
-	in, err := w.source(t, statement, names, fixed)
+	in, err := w.source(t, s, statement, names, fixed)
 	if err != nil {
 		return nil, err
 	}
 	in.Base, in.Builds = s, t.Builds
 	in.Operation = delta.Operation{
-		Name: "WRITE", BlindAppend: !statement.Overwrite && t.Reads[s.Table] == 0,
+		Name: "WRITE", BlindAppend: !statement.Overwrite && t.Reads[s.Table] == 0 && in.Definition.Metadata == nil,
 		Parameters: map[string]string{"mode": "Append", "partitionBy": spellJSON(append([]string{}, s.Metadata.PartitionColumns...))},
 	}
 	if statement.Overwrite {
@@ -106,7 +114,7 @@ func (r *runner) bindInsert(statement *dialect.Insert) (dml.Statement, error) {
 	return in, nil
 }
 
-func (w *writing) source(t *translate.Translator, statement *dialect.Insert, names []string, fixed dml.Values) (*dml.Insert, error) {
+func (w *writing) source(t *translate.Translator, s *delta.Snapshot, statement *dialect.Insert, names []string, fixed dml.Values) (*dml.Insert, error) {
 	if statement.Rows != nil {
 		return w.literals(t, statement.Rows, names, fixed)
 	}
@@ -117,7 +125,14 @@ func (w *writing) source(t *translate.Translator, statement *dialect.Insert, nam
 	if statement.ByName {
 		names = rows.Names
 	}
-	return w.insert(t, rows, names, fixed)
+	in, err := w.insert(t, rows, names, fixed)
+	if columns := carryTags(s.Schema, names, rows.Origins); err == nil && !statement.KeepsTags && columns.JSON() != s.Schema.JSON() {
+		var definition *delta.Actions
+		if definition, _, err = checkedDefinition(s, s.Metadata, columns); err == nil {
+			in.Definition = *definition
+		}
+	}
+	return in, err
 }
 
 // partition returns the values of a PARTITION clause, and the files that an overwrite of it replaces.
@@ -138,6 +153,9 @@ func (w *writing) partition(t *translate.Translator, s *delta.Snapshot, set []di
 		if scan.Filter = append(scan.Filter, expr.Compare{Op: expr.Equal, Left: c, Right: fixed[at]}); v == nil {
 			scan.Filter[len(scan.Filter)-1] = expr.IsNull{Of: c}
 		}
+	}
+	if err := w.requireClear(s, func(path schema.Path) bool { return fixed[s.Schema.Index(path[0].Name)] != nil }); len(set) > 0 && err != nil {
+		return nil, nil, err
 	}
 	files, err := scan.Partitions(w.ctx)
 	return fixed, files, err

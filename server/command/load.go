@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -91,6 +92,10 @@ func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error)
 		return nil, nil, err
 	}
 	key, err := l.Lake.Resolve(l.Path)
+	pattern := l.Pattern
+	if name := path.Base(key); pattern == "" && strings.ContainsAny(name, "*?") {
+		key, pattern = path.Dir(key), name
+	}
 	if err == nil {
 		err = l.Lake.CheckOutsideTables(l.ctx, key)
 	}
@@ -100,7 +105,7 @@ func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	files, err := load.List(l.ctx, l.Lake.Store, key, l.Pattern)
+	files, err := load.List(l.ctx, l.Lake.Store, key, pattern)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -113,7 +118,7 @@ func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error)
 		for i, f := range fresh {
 			keys[i] = f.Name
 		}
-		for !store.Within(keys[0], key) { // it names a file, or is a glob
+		for !store.Within(keys[0], key) { // it names a file
 			key = path.Dir(key)
 		}
 		l.folder, err = admin.SurveyFiles(l.ctx, &delta.Table{Store: l.Lake.Store, Dir: key}, keys, nil)

@@ -1,7 +1,9 @@
 package command
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -9,8 +11,10 @@ import (
 	"dredge/exec"
 	"dredge/exec/dml"
 	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/admin"
 	"dredge/lakefmt/schema"
+	"dredge/privacy/policy"
 	"dredge/server/dialect"
 	"dredge/server/tables"
 	"dredge/server/translate"
@@ -57,6 +61,14 @@ func (r *runner) restore(statement *dialect.Restore) error {
 	if err != nil {
 		return err
 	}
+	// A column that came back would have no tag to mask it.
+	old, err := tables.At(r.ctx, s, version)
+	if err == nil {
+		err = r.requireClear(old, func(path schema.Path) bool { return slices.Contains(policy.Categories(path.Last()), policy.Dropped) })
+	}
+	if err != nil {
+		return err
+	}
 	metrics, err := admin.Restore(r.ctx, s.Table, r.txn.User, version)
 	r.emitMetrics(restoreColumns, metrics)
 	return err
@@ -75,7 +87,10 @@ func (r *runner) clone(c *dialect.CreateTable) error {
 		return err
 	}
 	source, err := tables.At(r.ctx, latest, version)
-	if err != nil {
+	if err == nil {
+		source, err = tables.Governed(r.ctx, source)
+	}
+	if err = cmp.Or(err, r.requireForTableTags(nil, delta.NewMetadata(nil, c.Properties).Tags())); err != nil {
 		return err
 	}
 	base, err := r.place(c.Table, c.Replace)
@@ -83,6 +98,9 @@ func (r *runner) clone(c *dialect.CreateTable) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if base.Version >= 0 {
+		source = source.TaggedAs(base).TaggedAs(source)
 	}
 	metrics, err := admin.Clone{Source: source, Target: base.Table, Deep: c.Clone.Deep, Replace: c.Replace, Properties: c.Properties, User: r.txn.User}.Run(r.ctx)
 	r.emitMetrics(cloneColumns, metrics)
@@ -111,7 +129,7 @@ func (r *runner) bindOptimize(o *dialect.Optimize) (dml.Statement, error) {
 		return nil, err
 	}
 	rows, err := t.From(from, where, &translate.Target{Node: from})
-	if err == nil {
+	if err = cmp.Or(r.Refusal, err); err == nil {
 		err = exec.RunBuilds(r.ctx, r.Env(r.ctx), t.Builds)
 	}
 	if err != nil {
@@ -132,6 +150,7 @@ func (r *runner) bindOptimize(o *dialect.Optimize) (dml.Statement, error) {
 		if s.IsPartition(path[0]) || path.Last().Type.Kind.IsNested() {
 			return nil, fault.Invalid.New("cannot ZORDER BY %s: it is a partition column, or not a plain value", path)
 		}
+		tables.NoteUse(r.ctx, translate.TableOf(from).Masks, path)
 		optimize.ZOrder = append(optimize.ZOrder, path)
 	}
 	return optimize, nil

@@ -63,7 +63,7 @@ func (r *runner) bindMerge(statement *dialect.Merge) (_ dml.Statement, err error
 	if m.writing, err = r.writing(m.t, s); err != nil {
 		return nil, err
 	}
-	if m.target, err = m.t.Leaf(leaves[0]); err != nil {
+	if m.target, err = m.t.Target(leaves[0]); err != nil {
 		return nil, err
 	}
 	if m.source, err = m.t.Leaf(leaves[1]); err != nil {

@@ -130,12 +130,16 @@ func (n *node) run(ctx *sql.Context) (_ []sql.Row, err error) {
 	if h.columns.Kind != schema.Struct {
 		return []sql.Row{{types.NewOkResult(int(r.affected))}}, nil
 	}
+	clearance, err := s.Clearance()
 	rows := make([]sql.Row, len(r.rows))
 	for i, row := range r.rows {
 		for c, f := range h.columns.Fields {
+			if text, ok := row[c].(string); ok && (f.Name == "path" || f.Name == "detail") {
+				row[c] = clearance.Paths(text)
+			}
 			row[c] = r.ToSQL(row[c], f.Type)
 		}
 		rows[i] = row
 	}
-	return rows, nil
+	return rows, err
 }

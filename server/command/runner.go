@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
@@ -94,6 +95,19 @@ func (r *runner) constant(text dialect.Text) (string, error) {
 	v, err := t.Constant(exprs[0], schema.Of(schema.String), "an argument")
 	spelled, _ := v.(string)
 	return spelled, err
+}
+
+// time evaluates an expression as a time. It is zero if there is none.
+func (r *runner) time(expression dialect.Text, what string) (time.Time, error) {
+	if expression == "" {
+		return time.Time{}, nil
+	}
+	text, err := r.constant(expression)
+	at, ok := r.Convert(text, schema.Of(schema.String), schema.Of(schema.Timestamp))
+	if !ok || err != nil {
+		return time.Time{}, cmp.Or(err, fault.Invalid.New("%s must be a date such as '2024-01-31', or a date and a time", what))
+	}
+	return time.UnixMicro(at.(int64)), nil
 }
 
 // require checks the user's privileges on a table or, if that is empty, a database.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -56,7 +57,7 @@ func (r *runner) who(given dialect.Who) (privacy.Who, error) {
 		}
 	}
 	who.KeyTables = r.keyTables(t, spelled, nil)
-	return who, err
+	return who, cmp.Or(r.Refusal, err)
 }
 
 // eachKey runs a query of one column, and gives its values as text, one at a time.
@@ -155,5 +156,9 @@ func (r *runner) exportSubject(e *dialect.ExportSubject) error {
 	if err != nil {
 		return err
 	}
-	return office.Export(r.ctx, who, func(table, row string) { r.emit(table, row) })
+	clearance, err := r.Clearance()
+	if err != nil {
+		return err
+	}
+	return office.Export(r.ctx, who, clearance, func(table, row string) { r.emit(table, row) })
 }

@@ -8,6 +8,7 @@ import (
 
 	"dredge/catalog"
 	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
 	"dredge/privacy/policy"
 	"dredge/server/dialect"
 )
@@ -31,8 +32,11 @@ func (r *runner) suggestTags(s *dialect.SuggestTags) (err error) {
 			continue
 		}
 		snapshot, err := table.Latest(r.ctx)
+		if err == nil { // the overlap with a masked column would tell its values
+			err = r.requireClear(snapshot, func(schema.Path) bool { return true })
+		}
 		if err != nil {
-			r.ctx.Warn(0, "%s", err)
+			r.ctx.Warn(0, "%s is left out: %s", table.Dir, err)
 		} else if readable = append(readable, snapshot); database == "" || database == name.Database {
 			asked = append(asked, snapshot)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"dredge/internal/fault"
+	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/vacuum"
 	"dredge/server/dialect"
 )
@@ -50,16 +51,8 @@ func (r *runner) vacuum(v *dialect.Vacuum) error {
 	if s.Table.Store != r.Lake.Store {
 		return fault.Invalid.New("a temporary table has no files to vacuum; DROP it")
 	}
-	var unreadable []string
-	options := vacuum.Options{
-		Unchecked: r.retentionUnchecked(),
-		KeepLog:   v.KeepLog, DryRun: v.DryRun, User: r.txn.User, Archive: r.Lake.Archive,
-		Borrowed: func(ctx context.Context) (borrowed map[string]string, err error) {
-			borrowed, unreadable, err = r.Lake.Borrowed(ctx, s.Table)
-			return borrowed, err
-		},
-	}
-	if options.Retention, err = r.retention(v.RetainHours); err != nil {
+	options, unreadable, err := r.vacuumOptions(s, v)
+	if err != nil {
 		return err
 	}
 	report, err := vacuum.Run(r.ctx, s.Table, options)
@@ -67,10 +60,23 @@ func (r *runner) vacuum(v *dialect.Vacuum) error {
 		return err
 	}
 	r.report(s.Table.Dir, report, v.DryRun)
-	for _, dir := range unreadable {
-		r.emit("not checked", dir, nil, "this table's log is damaged, so whether it is a clone that uses these files is unknown")
+	for _, detail := range remainsOf(report, *unreadable) {
+		r.emit("remains", s.Table.Dir, nil, detail)
 	}
 	return nil
+}
+
+// vacuumOptions also returns where the run will list the tables that it could not ask about their files.
+func (r *runner) vacuumOptions(s *delta.Snapshot, v *dialect.Vacuum) (_ vacuum.Options, unreadable *[]string, _ error) {
+	retention, err := r.retention(v.RetainHours)
+	unreadable = new([]string)
+	return vacuum.Options{
+		Retention: retention, Unchecked: r.retentionUnchecked(), KeepLog: v.KeepLog, DryRun: v.DryRun, User: r.txn.User, Archive: r.Lake.Archive,
+		Borrowed: func(ctx context.Context) (borrowed map[string]string, err error) {
+			borrowed, *unreadable, err = r.Lake.Borrowed(ctx, s.Table)
+			return borrowed, err
+		},
+	}, unreadable, err
 }
 
 func (r *runner) report(dir string, report *vacuum.Report, dryRun bool) {
@@ -88,9 +94,12 @@ func (r *runner) report(dir string, report *vacuum.Report, dryRun bool) {
 	if report.Cut > 0 {
 		r.emit(cut, dir, nil, fmt.Sprintf("versions before %d go; their redacted history stays in DESCRIBE HISTORY", report.Cut))
 	}
+}
+
+func remainsOf(report *vacuum.Report, unreadable []string) (details []string) {
 	remains := func(is bool, detail string, args ...any) {
 		if is {
-			r.emit("remains", dir, nil, fmt.Sprintf(detail, args...))
+			details = append(details, fmt.Sprintf(detail, args...))
 		}
 	}
 	wait, waits := report.Waits(math.MaxInt64)
@@ -98,4 +107,6 @@ func (r *runner) report(dir string, report *vacuum.Report, dryRun bool) {
 	remains(report.Young > 0, "%d removed files are still within the retention period", report.Young)
 	remains(report.HiddenRows > 0, "%d rows are only hidden by deletion vectors; REORG TABLE ... APPLY (PURGE), then VACUUM, removes them", report.HiddenRows)
 	remains(report.Iceberg, "the Iceberg files in metadata/ hold statistics too, and are not Dredge's to change")
+	remains(unreadable != nil, "the logs of %s are damaged, so whether they are clones that use these files is unknown", strings.Join(unreadable, ", "))
+	return details
 }

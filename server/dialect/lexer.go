@@ -6,6 +6,7 @@
 package dialect
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -173,11 +174,14 @@ func (l *lexer) skipNumber() tokenKind {
 
 // lex returns the tokens of the first statement, then an end token, and the text after its semicolon.
 func lex(sql string) (tokens []token, rest string, err error) {
-	l, depth := lexer{sql: sql}, 0
+	l, depth, inBlock := lexer{sql: sql}, 0, false
 	for t := (token{at: -1}); ; tokens = append(tokens, t) {
 		var ok bool
 		if t, ok = l.next(t); !ok {
 			return nil, "", syntaxError(sql, t, "the end of this quote or comment")
+		}
+		if inBlock = inBlock || opensBlock(tokens); inBlock && t.is("END") && tokens[len(tokens)-1].is(";") {
+			inBlock = false
 		}
 		if t.is("(") {
 			depth++
@@ -189,7 +193,9 @@ func lex(sql string) (tokens []token, rest string, err error) {
 			return nil, "", fault.Limit.New("the statement nests more than %d parentheses", MaxNesting)
 		case l.at > MaxBytes:
 			return nil, "", fault.Limit.New("the statement is longer than %d bytes; load large lists with LOAD DATA LOCAL INFILE", MaxBytes)
-		case t.kind == end, t.is(";"):
+		case t.kind == end && inBlock:
+			return nil, "", syntaxError(sql, t, "a semicolon and END")
+		case t.kind == end, t.is(";") && !inBlock:
 			return append(tokens, token{at: t.at}), sql[l.at:], nil
 		}
 	}
@@ -235,12 +241,12 @@ func CountParameters(sql string) (n int) {
 
 // IsUnfinished reports whether a script ends within a statement, a quote or a comment.
 func IsUnfinished(script string) bool {
-	l, last := lexer{sql: script}, token{kind: symbol, source: ";"}
-	for {
-		t, ok := l.next(last)
-		if !ok || t.kind == end {
-			return !ok || !last.is(";")
+	for script != "" {
+		tokens, rest, err := lex(script)
+		if err != nil || rest == "" {
+			return errors.Is(err, fault.Syntax) || len(tokens) > 1 && tokens[len(tokens)-1].at == len(script)
 		}
-		last = t
+		script = rest
 	}
+	return false
 }

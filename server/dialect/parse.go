@@ -61,6 +61,8 @@ func (p *parser) statement() Statement {
 		return p.createTable(&CreateTable{Replace: true})
 	case p.accept("ALTER TABLE"):
 		return p.alterTable()
+	case p.accept("ALTER EVENT"):
+		return p.event(&DefineEvent{Alter: true})
 	case p.accept("DROP"):
 		return p.drop()
 	case p.accept("TRUNCATE TABLE", "TRUNCATE"):
@@ -201,6 +203,7 @@ var procedures = map[string]string{
 	"convert": "CONVERT TO DELTA", "describe_history": "DESCRIBE HISTORY", "describe_detail": "DESCRIBE DETAIL", "vacuum": "VACUUM",
 	"optimize": "OPTIMIZE", "reorg": "REORG TABLE", "restore": "RESTORE TABLE", "copy_into": "COPY INTO", "run": "",
 	"erase": "ERASE", "find_subject": "FIND SUBJECT", "export_subject": "EXPORT SUBJECT", "finish_erasures": "FINISH ERASURES", "suggest_tags": "SUGGEST TAGS",
+	"pseudonymize": "PSEUDONYMIZE TABLE", "enforce_retention": "ENFORCE RETENTION",
 	"verify_erasure": verifyErasure, "show_receipt": showReceipt,
 }
 

@@ -17,6 +17,10 @@ func (p *parser) create() Statement {
 		p.expect("AS")
 		v.Query = p.until("a query")
 		return v
+	case p.accept("RAW ZONE"):
+		return p.createRawZone()
+	case !replace && !temporary && p.accept("EVENT"):
+		return p.event(new(DefineEvent))
 	case p.accept("DATABASE", "SCHEMA"):
 		d := &CreateDatabase{IfNotExists: p.accept("IF NOT EXISTS"), Name: p.name()}
 		for p.mySQLOption() {
@@ -37,6 +41,11 @@ func (p *parser) mySQLOption() bool {
 }
 
 func (p *parser) drop() Statement {
+	if p.accept("RAW ZONE") {
+		return &DropRawZone{IfExists: p.accept("IF EXISTS"), Name: p.name()}
+	} else if p.accept("EVENT") {
+		return &DropEvent{IfExists: p.accept("IF EXISTS"), Name: p.table()}
+	}
 	if p.accept("DATABASE", "SCHEMA") {
 		d := &DropDatabase{IfExists: p.accept("IF EXISTS"), Name: p.name(), Cascade: p.accept("CASCADE")}
 		p.accept("RESTRICT")
@@ -279,6 +288,10 @@ func (p *parser) alteration() []any {
 		return []any{p.alterColumn()}
 	case p.sees("SET TAGS"), p.sees("UNSET TAGS"):
 		return []any{p.tags()}
+	case p.accept("SET RETENTION"):
+		return []any{p.retention()}
+	case p.accept("UNSET RETENTION"):
+		return []any{SetRetention{}}
 	case p.accept("SET TBLPROPERTIES"):
 		return []any{SetProperties(p.pairs())}
 	case p.accept("UNSET TBLPROPERTIES"):
@@ -291,7 +304,7 @@ func (p *parser) alteration() []any {
 	case p.sees("RENAME"):
 		p.unsupported("a table's folder is its name; to rename it, DEEP CLONE it and drop the original")
 	}
-	p.fail("ADD, DROP, RENAME COLUMN, ALTER COLUMN, or SET or UNSET of TBLPROPERTIES or TAGS")
+	p.fail("ADD, DROP, RENAME COLUMN, ALTER COLUMN, or SET or UNSET of TBLPROPERTIES, TAGS or RETENTION")
 	return nil
 }
 

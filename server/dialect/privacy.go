@@ -62,7 +62,7 @@ func (p *parser) privacyCommand() Statement {
 		}
 		return &SuggestTags{}
 	}
-	return nil
+	return p.governanceCommand()
 }
 
 func (p *parser) retainHours() (hours Text) {

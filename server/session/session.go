@@ -3,12 +3,12 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
@@ -18,14 +18,17 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/store"
+	"dredge/privacy/mask"
+	"dredge/server/access"
 	"dredge/server/audit"
 	"dredge/server/value"
 )
 
 // Resources are what all sessions share.
 type Resources struct {
-	Lake  *catalog.Lake
-	Audit *audit.Log
+	Lake     *catalog.Lake
+	Audit    *audit.Log
+	Accounts *access.Accounts
 	// Memory is one statement's budget in bytes, and SpillDir where it goes past that.
 	Memory   int64
 	SpillDir string
@@ -39,6 +42,7 @@ type Session struct {
 	*sql.BaseSession
 	Resources
 	Progress exec.Progress
+	Standing access.Standing
 	// Spark holds the values of Spark's settings, by their names in lower case.
 	Spark map[string]string
 	// TempTables and TempViews are keyed by TempKey.
@@ -49,6 +53,9 @@ type Session struct {
 	Listing bool
 	// Planned is set once the statement's plan has been offered to the executor.
 	Planned bool
+	// Changing is set once the statement is known to change data, and Refusal once it has used a masked column.
+	Changing bool
+	Refusal  error
 
 	txn    *catalog.Transaction
 	env    *exec.Env
@@ -127,15 +134,12 @@ func (s *Session) Env(ctx *sql.Context) *exec.Env {
 func (s *Session) Converter(ctx *sql.Context) (value.Converter, error) {
 	setting, err := s.GetSessionVariable(ctx, "time_zone")
 	name, _ := setting.(string)
-	if err != nil || name == "+00:00" || strings.EqualFold(name, "SYSTEM") || strings.EqualFold(name, "UTC") {
-		return value.Converter{Zone: time.UTC}, err
-	}
-	if offset, err := sql.MySQLOffsetToDuration(name); err == nil {
-		return value.Converter{Zone: time.FixedZone(name, int(offset.Seconds()))}, nil
-	}
-	zone, err := time.LoadLocation(name)
-	return value.Converter{Zone: zone}, err
+	zone, zoneErr := value.Zone(name)
+	return value.Converter{Zone: zone}, cmp.Or(err, zoneErr)
 }
+
+// Clearance is what the session may see of personal data.
+func (s *Session) Clearance() (mask.Clearance, error) { return s.Accounts.Clearance(&s.Standing) }
 
 // CommandBegin implements sql.LifecycleAwareSession.
 func (s *Session) CommandBegin() error {
@@ -149,7 +153,7 @@ func (s *Session) CommandEnd() {
 	if s.env != nil {
 		s.env.Close()
 	}
-	s.env, s.Listing, s.Planned = nil, false, false
+	s.env, s.Listing, s.Planned, s.Changing, s.Refusal = nil, false, false, false, nil
 	s.txn.EndStatement()
 }
 

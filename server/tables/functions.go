@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,8 @@ var functions = map[string]sql.CreateFuncNArgs{
 			return nil, fault.Invalid.New("%s has no value", ListFunction)
 		}}, nil
 	},
+	TokenFunction:  newToken,
+	"current_role": newCurrentRole,
 	columnFunction: newColumn,
 	"avg":          newAverage,
 	"sum":          newSum,
@@ -103,6 +106,16 @@ func (f *Function) Eval(ctx *sql.Context, row sql.Row) (_ any, err error) {
 	}
 	result, err := f.Run(ctx, args)
 	return result, session.WireError(err)
+}
+
+func newCurrentRole(*sql.Context, ...sql.Expression) (sql.Expression, error) {
+	return &Function{Name: "current_role", Returns: types.LongText, Run: func(ctx *sql.Context, _ []any) (any, error) {
+		var roles []string
+		for _, role := range session.Of(ctx).Standing.Active() {
+			roles = append(roles, dialect.QuoteName(role.User)+"@"+dialect.QuoteName(role.Host))
+		}
+		return cmp.Or(strings.Join(roles, ","), "NONE"), nil
+	}}, nil
 }
 
 func hasParameter(e sql.Expression) bool {

@@ -177,7 +177,6 @@ func (t *Table) open(ctx *sql.Context, asOf any) error {
 	if asOf != nil && l.Exists {
 		return t.travel(ctx, s, asOf)
 	}
-	t.scan(s)
 	t.Current = l.Exists
-	return nil
+	return t.scan(ctx, s)
 }

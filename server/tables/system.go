@@ -20,6 +20,7 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/privacy/ledger"
+	"dredge/privacy/mask"
 	"dredge/server/audit"
 	"dredge/server/session"
 )
@@ -30,7 +31,14 @@ type systemView struct {
 	produce producer
 }
 
-type producer func(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error
+// A viewer is whoever reads one.
+type viewer struct {
+	session.Resources
+	clearance mask.Clearance
+	env       *exec.Env
+}
+
+type producer func(ctx context.Context, v viewer, emit func([]any) error) error
 
 // metricNames lists, for each metric column of dredge.history, what Spark and delta-rs call it.
 var metricNames = [][]string{
@@ -52,22 +60,23 @@ var systemViews = map[string]systemView{
 	},
 	"tables": {
 		schema.Columns("database_name, table_name, version long, num_files long, size_bytes long, hidden_rows long, problem"),
-		perTable(func(_ context.Context, _ *catalog.Lake, s *delta.Snapshot, unreadable error) ([][]any, error) {
+		perTable(func(_ context.Context, v viewer, s *delta.Snapshot, unreadable error) ([][]any, error) {
 			if unreadable != nil {
-				return [][]any{{nil, nil, nil, nil, unreadable.Error()}}, nil
+				return [][]any{{nil, nil, nil, nil, v.clearance.Paths(unreadable.Error())}}, nil
 			}
 			return [][]any{{s.Version, int64(len(s.Files)), delta.Bytes(s.Files), s.HiddenRows(), nil}}, nil
 		}),
 	},
-	"tags": tagsView, "erasures": erasuresView}
+	"tags": tagsView, "erasures": erasuresView, "access": accessView, "retention": retentionView,
+}
 
 var storedTables = map[string]catalog.SystemTable{ledger.Steps.Name: ledger.Steps, audit.Table.Name: audit.Table}
 
-func historyRows(ctx context.Context, lake *catalog.Lake, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
+func historyRows(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
 	if unreadable != nil {
 		return nil, nil
 	}
-	events, err := lake.History(ctx, s, math.MaxInt)
+	events, err := v.Lake.History(ctx, s, math.MaxInt)
 	for _, e := range events {
 		row := []any{e.Version, e.Time.UnixMicro()}
 		for _, text := range []string{e.UserName, e.Operation, e.Parameters, e.Metrics, e.Engine} {
@@ -98,17 +107,19 @@ func (t *Table) openSystem(ctx *sql.Context) error {
 	if !ok {
 		return fault.NoTable
 	}
-	lake := session.Of(ctx).Lake
+	own := session.Of(ctx)
+	clearance, err := own.Clearance()
+	v := viewer{own.Resources, clearance, own.Env(ctx)}
 	t.name, t.Columns = strings.ToLower(t.name), view.columns
 	t.Source = func(paths map[expr.Slot]schema.Path) exec.Source {
 		source := exec.Rows{Columns: make([]expr.Column, len(view.columns.Fields))}
 		for slot, path := range paths {
 			source.Columns[view.columns.Index(path[0].Name)] = expr.Column{Slot: slot, Of: path[0].Type}
 		}
-		source.Produce = func(ctx context.Context, emit func([]any) error) error { return view.produce(ctx, lake, emit) }
+		source.Produce = func(ctx context.Context, emit func([]any) error) error { return view.produce(ctx, v, emit) }
 		return source
 	}
-	return nil
+	return err
 }
 
 // openStored reads a system table as any other, once the query log has caught up.
@@ -123,16 +134,16 @@ func (t *Table) openStored(ctx *sql.Context, table catalog.SystemTable) error {
 	if err == nil {
 		known := *s
 		known.Schema, known.Metadata, t.name = table.Columns, cmp.Or(s.Metadata, new(delta.Metadata)), table.Name
-		t.scan(&known)
+		err = t.scan(ctx, &known)
 	}
 	return err
 }
 
 // perTable gives rows for each table in the lake, after its name. A table that
 // cannot be read comes with its error instead of a snapshot.
-func perTable(rowsOf func(ctx context.Context, lake *catalog.Lake, s *delta.Snapshot, unreadable error) ([][]any, error)) producer {
-	return func(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error {
-		all, err := lake.All(ctx)
+func perTable(rowsOf func(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error) ([][]any, error)) producer {
+	return func(ctx context.Context, v viewer, emit func([]any) error) error {
+		all, err := v.Lake.All(ctx)
 		if err != nil {
 			return err
 		}
@@ -141,7 +152,7 @@ func perTable(rowsOf func(ctx context.Context, lake *catalog.Lake, s *delta.Snap
 			if errors.Is(unreadable, fault.NoTable) {
 				continue
 			}
-			rows, err := rowsOf(ctx, lake, s, unreadable)
+			rows, err := rowsOf(ctx, v, s, unreadable)
 			database, name := catalog.NameOf(table)
 			for i := 0; i < len(rows) && err == nil; i++ {
 				err = emit(append([]any{database, name}, rows[i]...))

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"dredge/catalog"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
@@ -23,7 +22,7 @@ var (
 	}
 )
 
-func tagRows(_ context.Context, _ *catalog.Lake, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
+func tagRows(_ context.Context, _ viewer, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
 	if unreadable != nil {
 		return nil, nil
 	}
@@ -39,8 +38,8 @@ func tagRows(_ context.Context, _ *catalog.Lake, s *delta.Snapshot, unreadable e
 	return rows, nil
 }
 
-func erasureRows(ctx context.Context, lake *catalog.Lake, emit func([]any) error) error {
-	all, err := ledger.All(ctx, lake)
+func erasureRows(ctx context.Context, v viewer, emit func([]any) error) error {
+	all, err := ledger.All(ctx, v.Lake)
 	at, now := ledger.Micros, time.Now()
 	for i := 0; i < len(all) && err == nil; i++ {
 		r := all[i]

@@ -27,7 +27,10 @@ type Table struct {
 	// Snapshot is set if the source is a scan, and Current if that is of a table's present state.
 	Snapshot *delta.Snapshot
 	Current  bool
+	// Masks, if set, are what Source applies, and Columns then has the types that they give.
+	Masks exec.Masks
 
+	tagged    *delta.Snapshot
 	broken    error
 	pushed    *Pushed
 	projected []string
@@ -42,10 +45,22 @@ type Pushed struct {
 	Build func() error
 }
 
-func (t *Table) scan(s *delta.Snapshot) {
+// Unmasked returns a table as it is stored, for a statement that shows nobody its values.
+func Unmasked(s *delta.Snapshot) *Table {
+	t := new(Table)
+	t.read(s)
+	return t
+}
+
+func (t *Table) scan(ctx *sql.Context, s *delta.Snapshot) error {
+	t.read(s)
+	return t.mask(ctx, s)
+}
+
+func (t *Table) read(s *delta.Snapshot) {
 	t.Columns, t.Snapshot = s.Schema, s
 	t.Source = func(columns map[expr.Slot]schema.Path) exec.Source {
-		return &exec.Scan{Snapshot: s, Files: s.Files, Columns: columns}
+		return &exec.Scan{Snapshot: s, Files: s.Files, Columns: columns, Masks: t.Masks}
 	}
 }
 
@@ -200,7 +215,9 @@ func (t *Table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, e
 	}
 	var columns []expr.Expr
 	for _, at := range t.positions() {
-		columns = append(columns, all[at])
+		if columns = append(columns, all[at]); s.Changing && t.Masks != nil && t.Masks.Of(t.Columns.Fields[at:at+1]) != nil {
+			return nil, session.WireError(ErrMasked(t.Columns.Fields[at : at+1]))
+		}
 	}
 	stream, err := exec.NewStream(ctx, s.Env(ctx), plan, func(b *expr.Batch, chosen expr.Rows) ([]sql.Row, error) {
 		return toRows(convert, columns, b, chosen)

@@ -14,6 +14,7 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/privacy/policy"
 	"dredge/server/session"
 )
 
@@ -64,7 +65,17 @@ func At(ctx *sql.Context, latest *delta.Snapshot, version int64) (*delta.Snapsho
 	if err != nil {
 		return nil, err
 	}
-	return s.TaggedAs(latest), cmp.Or(latest.CheckFence(version), s.CheckStored(ctx, s.FilesNotIn(latest)))
+	tagged, err := taggedAs(ctx, s, latest)
+	return tagged, cmp.Or(err, latest.CheckFence(version), s.CheckStored(ctx, s.FilesNotIn(latest)))
+}
+
+func taggedAs(ctx *sql.Context, old, latest *delta.Snapshot) (*delta.Snapshot, error) {
+	clearance, err := session.Of(ctx).Clearance()
+	if clearance.All || err != nil {
+		return old.TaggedAs(latest), err
+	}
+	latest, err = Governed(ctx, latest)
+	return policy.AsOf(old, latest), err
 }
 
 func (t *Table) travel(ctx *sql.Context, latest *delta.Snapshot, asOf any) error {
@@ -84,10 +95,10 @@ func (t *Table) travel(ctx *sql.Context, latest *delta.Snapshot, asOf any) error
 		return err
 	}
 	s, err := At(ctx, latest, version)
-	if err == nil {
-		t.scan(s)
+	if err != nil {
+		return err
 	}
-	return err
+	return t.scan(ctx, s)
 }
 
 func (t *Table) changes(ctx *sql.Context, latest *delta.Snapshot, bounds []string) (err error) {
@@ -116,9 +127,11 @@ func (t *Table) changes(ctx *sql.Context, latest *delta.Snapshot, bounds []strin
 			return err
 		}
 	}
-	t.Columns = schema.StructOf(slices.Concat(end.Schema.Fields, exec.ChangeColumns)...)
-	t.Source = func(columns map[expr.Slot]schema.Path) exec.Source {
-		return &exec.ChangeFeed{Snapshot: end, Changes: changes, Columns: columns}
+	if end, err = taggedAs(ctx, end, latest); err != nil {
+		return err
 	}
-	return nil
+	t.Source = func(columns map[expr.Slot]schema.Path) exec.Source {
+		return &exec.ChangeFeed{Snapshot: end, Changes: changes, Columns: columns, Masks: t.Masks}
+	}
+	return t.mask(ctx, end, exec.ChangeColumns...)
 }

@@ -25,7 +25,7 @@ const (
 // bounds returns the least and greatest value of a table's column of integers or times.
 func (t *Translator) bounds(e expr.Expr) (least, greatest float64, known bool) {
 	c, ok := e.(expr.Column)
-	if !ok || t.slots[c.Slot].scan == nil {
+	if !ok || t.slots[c.Slot].scan == nil || t.slots[c.Slot].scan.MaskOf(c.Slot) != nil {
 		return 0, 0, false
 	}
 	files, key := t.slots[c.Slot].scan.Files, delta.StatsKeyOf(t.slots[c.Slot].path)

@@ -102,7 +102,7 @@ func (t *Translator) From(n sql.Node, where []sql.Expression, target *Target) (*
 	if err != nil {
 		return nil, err
 	}
-	r, err := t.Leaf(target.Node)
+	r, err := t.Target(target.Node)
 	if err != nil {
 		return nil, err
 	}

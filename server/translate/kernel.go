@@ -36,6 +36,8 @@ func (t *Translator) kernel(e sql.Expression) (expr.Expr, error) {
 	case *tables.Function:
 		if e.Name == dialect.DecimalFunction {
 			return t.toDecimal(e)
+		} else if e.Name == tables.TokenFunction {
+			return t.token(e)
 		}
 	case sql.FunctionExpression:
 		if hasCollation(e) || len(e.Children()) == 0 {
@@ -149,6 +151,7 @@ func coalesce(values []expr.Expr) expr.Expr {
 	for _, v := range values {
 		c.Branches = append(c.Branches, expr.Branch{When: expr.Not{Of: expr.IsNull{Of: v}}, Then: v})
 	}
+	c.Branches[len(values)-1].When = expr.And{}
 	return c
 }
 
@@ -195,6 +198,19 @@ func (t *Translator) toDecimal(e *tables.Function) (expr.Expr, error) {
 		return nil, cmp.Or(err, errNoKernel)
 	}
 	return expr.CastTo(n.Expr, value.DeltaType(e.Returns), "a CAST")
+}
+
+func (t *Translator) token(e *tables.Function) (expr.Expr, error) {
+	args, err := t.arguments(e.Args)
+	if err != nil {
+		return nil, err
+	}
+	key, _ := args[0].(expr.Constant)
+	kind, _ := args[1].(expr.Constant)
+	if key.Value == nil || kind.Value == nil || args[2].Type().Kind != schema.String {
+		return nil, errNoKernel
+	}
+	return expr.MapText(args[2], tables.Tokenizer(value.Text(t.ctx, key.Value), value.Text(t.ctx, kind.Value))), nil
 }
 
 var textMaps = map[string]func(dst, text []byte) []byte{

@@ -67,6 +67,19 @@ func (p *pushdown) node(n sql.Node) (_ sql.Node, err error) {
 		if table, err := p.derived(at); table != nil || err != nil {
 			return table, err
 		}
+	case *plan.Project:
+		var correlated []sql.Expression
+		for _, item := range at.Projections {
+			if ids := idsOf(item); isCorrelated(item) {
+				correlated = append(correlated, p.outerFields(item, &ids)...)
+			}
+		}
+		if correlated != nil {
+			child, _ := p.supplying(at.Child, correlated)
+			if n, err = at.WithChildren(p.ctx, child); err != nil {
+				return nil, err
+			}
+		}
 	case *plan.SetOp:
 		if at.Offset != nil && at.Limit != nil { // GMS would skip the rows before it sorts them
 			sorted := *at
@@ -99,6 +112,31 @@ func (p *pushdown) node(n sql.Node) (_ sql.Node, err error) {
 		return n, err
 	}
 	return n.WithChildren(p.ctx, children...)
+}
+
+// supplying makes the operators of a query pass on the columns that its subqueries
+// read, which GMS forgets at a window or a grouping. It also returns those that the query has.
+func (p *pushdown) supplying(n sql.Node, wanted []sql.Expression) (_ sql.Node, has []sql.Expression) {
+	if _, isTable := n.(plan.TableIdNode); isTable || len(n.Children()) != 1 {
+		has, _ = Within(wanted, ColumnsOf(n))
+		return n, has
+	}
+	child, has := p.supplying(n.Children()[0], wanted)
+	with := func(items []sql.Expression) []sql.Expression {
+		return append(slices.Clip(items), slices.DeleteFunc(slices.Clone(has), func(field sql.Expression) bool {
+			return slices.ContainsFunc(items, func(item sql.Expression) bool { return sameColumn(item, field) })
+		})...)
+	}
+	n, _ = n.WithChildren(p.ctx, child) // it has one child
+	switch n := n.(type) {
+	case *plan.Project:
+		n.Projections = with(n.Projections)
+	case *plan.Window:
+		n.SelectExprs = with(n.SelectExprs)
+	case *plan.GroupBy:
+		n.SelectDeps = with(n.SelectDeps)
+	}
+	return n, has
 }
 
 // mapAll maps the items of a list, and reports whether any changed.

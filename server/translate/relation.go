@@ -10,6 +10,7 @@ import (
 	"dredge/exec"
 	"dredge/exec/expr"
 	"dredge/exec/join"
+	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/server/tables"
 )
@@ -19,6 +20,8 @@ type Relation struct {
 	Plan    exec.Plan
 	Names   []string
 	Columns []expr.Expr
+	// Origins, for a query whose rows are to be stored, has the tags that each column needs.
+	Origins []schema.Field
 
 	// items are the select list, until settle makes the Columns of it. That is
 	// left as late as can be, so that only the rows which are wanted get computed.
@@ -173,15 +176,30 @@ func readsOutside(n sql.Node) bool {
 	return ok && slices.ContainsFunc(holder.Expressions(), func(e sql.Expression) bool { return e != nil && readsRows(e) })
 }
 
+// Target is Leaf for the table that a statement changes. The rows that it rewrites must be
+// the stored ones, so it has no masks, and a statement that uses a masked column is refused.
+func (t *Translator) Target(n sql.Node) (*Relation, error) {
+	table := TableOf(n)
+	r := t.Stored(table.Snapshot)
+	for _, slot := range r.slots {
+		t.slots[slot].masks = table.Masks
+	}
+	r.ids = ColumnsOf(n)
+	return r, t.Define(r.ids, r.Names, r.Columns)
+}
+
+// Stored is a scan of a table as it is stored.
+func (t *Translator) Stored(s *delta.Snapshot) *Relation { return t.scan(tables.Unmasked(s)) }
+
 func (t *Translator) scan(table *tables.Table) *Relation {
-	r, paths := new(Relation), map[expr.Slot]schema.Path{}
+	r, paths := &Relation{Names: table.Columns.Names()}, map[expr.Slot]schema.Path{}
 	for _, f := range table.Columns.Fields {
 		c := t.NewColumn(f.Type)
 		paths[c.Slot], r.Columns, r.slots = schema.Path{f}, append(r.Columns, c), append(r.slots, c.Slot)
 	}
 	r.Plan.Source, r.rows = table.Source(paths), table.EstimatedRows()
 	for slot, path := range paths {
-		t.slots[slot].scan, t.slots[slot].path, t.slots[slot].tableRows = r.Scan(), path, r.rows
+		t.slots[slot] = slotInfo{scan: r.Scan(), path: path, column: slot, masks: table.Masks, tableRows: r.rows}
 	}
 	if table.Snapshot != nil {
 		t.Reads[table.Snapshot.Table]++

@@ -20,6 +20,7 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/server/session"
+	"dredge/server/tables"
 	"dredge/server/value"
 )
 
@@ -71,13 +72,17 @@ type slotInfo struct {
 	column expr.Slot
 	// carriers are the operators that the column has to be carried through to be used from here on.
 	carriers []carrier
+	// masks are those of its table, which the scan of a change's target does not apply.
+	masks exec.Masks
 	// tableRows is the size of the table that scan reads.
 	tableRows float64
 }
 
 // New returns a translator for a statement that changes data, or for a query.
 func New(ctx *sql.Context, a *analyzer.Analyzer, changesData bool) (*Translator, error) {
-	convert, err := session.Of(ctx).Converter(ctx)
+	own := session.Of(ctx)
+	own.Changing = own.Changing || changesData
+	convert, err := own.Converter(ctx)
 	s := &shared{ctx: ctx, analyzer: a, Converter: convert, strict: changesData, Reads: map[*delta.Table]int{}, slots: make([]slotInfo, exec.Position+1)}
 	s.scalars, s.declined = map[*plan.Subquery]expr.Expr{}, map[sql.Node]error{}
 	return (&Translator{shared: s}).Scope(), err
@@ -118,6 +123,9 @@ func (t *Translator) NewColumn(of schema.Type) expr.Column {
 // Use notes that an expression is used here, so that the operators since its source carry it.
 func (t *Translator) Use(e expr.Expr) expr.Expr {
 	if c, ok := e.(expr.Column); ok && !t.apart {
+		if info := t.slots[c.Slot]; t.strict {
+			tables.NoteUse(t.ctx, info.masks, info.path)
+		}
 		for _, table := range t.slots[t.slots[c.Slot].column].carriers {
 			if !table.Carries(c.Slot) {
 				table.Carry(c)
@@ -153,6 +161,6 @@ func (t *Translator) structField(parent expr.Expr, at int) (expr.Expr, bool) {
 		}
 	}
 	field := t.NewColumn(path.Last().Type)
-	t.slots[field.Slot], info.scan.Columns[field.Slot] = slotInfo{scan: info.scan, path: path, column: info.column, tableRows: info.tableRows}, path
+	t.slots[field.Slot], info.scan.Columns[field.Slot] = slotInfo{scan: info.scan, path: path, column: info.column, masks: info.masks, tableRows: info.tableRows}, path
 	return field, true
 }

@@ -1,0 +1,35 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+
+	"github.com/dchest/siphash"
+)
+
+// Token is the kind of identifier that stands for a person whose data has been moved to a lookup table.
+const Token = "token"
+
+// A token is the prefix and 32 hexadecimal digits.
+const (
+	TokenPrefix = "tok_"
+	TokenLength = len(TokenPrefix) + 32
+)
+
+// IsToken reports whether a value is spelled as a token.
+func IsToken(value []byte) bool {
+	return len(value) == TokenLength && bytes.HasPrefix(value, []byte(TokenPrefix))
+}
+
+// HashKeyBytes is the size of a key for AppendHash.
+const HashKeyBytes = 16
+
+// AppendHash appends the 32 hexadecimal digits of a keyed hash. Without the key, they tell nothing of the value.
+func AppendHash(dst, key, value []byte) []byte {
+	var sum [16]byte
+	lo, hi := siphash.Hash128(binary.LittleEndian.Uint64(key), binary.LittleEndian.Uint64(key[8:]), value)
+	binary.LittleEndian.PutUint64(sum[:], lo)
+	binary.LittleEndian.PutUint64(sum[8:], hi)
+	return hex.AppendEncode(dst, sum[:])
+}

@@ -1,0 +1,138 @@
+package retention
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"dredge/catalog"
+	"dredge/internal/fault"
+	"dredge/internal/parallel"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
+	"dredge/lakefmt/store"
+)
+
+var zones = catalog.SystemTable{Name: "raw_zones", Format: 1, Columns: schema.Columns("name, location, days long, dated_by")}
+
+// A Zone is a folder outside all tables, whose files expire.
+type Zone struct {
+	Name, Dir string
+	Days      int64
+	// DatedBy, unless empty, is how a file's path spells its date.
+	DatedBy string
+}
+
+func zoneOf(row []any) Zone {
+	return Zone{row[0].(string), row[1].(string), row[2].(int64), row[3].(string)}
+}
+
+// Zones lists a lake's, in order of creation.
+func Zones(ctx context.Context, lake *catalog.Lake) (all []Zone, _ error) {
+	rows, err := zones.All(ctx, lake)
+	for _, row := range rows {
+		all = append(all, zoneOf(row))
+	}
+	return all, err
+}
+
+const maxDays = 99_999
+
+// Create stores a zone. It fails with fault.Exists if one has its name.
+func (z Zone) Create(ctx context.Context, lake *catalog.Lake) error {
+	if z.Days < 1 || z.Days > maxDays {
+		return fault.Invalid.New("a raw zone's retention is from 1 to %d DAYS", maxDays)
+	}
+	if _, err := parsePattern(z.DatedBy); err != nil {
+		return err
+	}
+	return zones.Rewrite(ctx, lake, func(rows [][]any) ([][]any, error) {
+		for _, row := range rows {
+			if other := zoneOf(row); strings.EqualFold(other.Name, z.Name) {
+				return nil, fault.Exists.New("raw zone %s already exists", z.Name)
+			} else if other.Dir == z.Dir || store.Within(z.Dir, other.Dir) || store.Within(other.Dir, z.Dir) {
+				return nil, fault.Invalid.New("the folder %s overlaps raw zone %s", z.Dir, other.Name)
+			}
+		}
+		return append(rows, []any{z.Name, z.Dir, z.Days, z.DatedBy}), z.checkApart(ctx, lake)
+	})
+}
+
+// DropZone forgets a zone, leaves its files, and reports whether there was one.
+func DropZone(ctx context.Context, lake *catalog.Lake, name string) (found bool, _ error) {
+	err := zones.Rewrite(ctx, lake, func(rows [][]any) ([][]any, error) {
+		before := len(rows)
+		rows = slices.DeleteFunc(rows, func(row []any) bool { return strings.EqualFold(zoneOf(row).Name, name) })
+		found = len(rows) < before
+		return rows, nil
+	})
+	return found, err
+}
+
+// checkApart refuses a zone that is in a table, holds one, or holds a file that one uses.
+func (z Zone) checkApart(ctx context.Context, lake *catalog.Lake) error {
+	_, isTable, err := lake.Find(ctx, z.Dir)
+	if isTable {
+		err = fault.Invalid.New("the folder %s is a table", z.Dir)
+	}
+	if err = cmp.Or(err, lake.CheckOutsideTables(ctx, z.Dir)); err != nil {
+		return fmt.Errorf("a raw zone cannot overlap a table: %w", err)
+	}
+	borrowed, _, err := lake.Borrowed(ctx, &delta.Table{Store: lake.Store, Dir: z.Dir})
+	for _, user := range borrowed {
+		return fault.Invalid.New("a raw zone cannot overlap a table: %s uses files in %s", user, z.Dir)
+	}
+	return err
+}
+
+// A File is one that has expired.
+type File struct {
+	Key  string
+	Size int64
+}
+
+// Expire deletes, unless it is a dry run, the files that are older than the zone's days, and the folders that this empties.
+func (z Zone) Expire(ctx context.Context, lake *catalog.Lake, now time.Time, dryRun bool) (expired []File, _ error) {
+	dated, err := parsePattern(z.DatedBy)
+	if err = cmp.Or(err, z.checkApart(ctx, lake)); err != nil {
+		return nil, err
+	}
+	start := now.AddDate(0, 0, -int(z.Days))
+	err = store.Walk(ctx, lake.Store, z.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
+		for _, e := range entries {
+			// What a link leads to may be a table's.
+			if key := path.Join(dir, e.Name); !e.IsDir && !e.IsLink {
+				info, err := lake.Store.Stat(ctx, key)
+				if err != nil && !errors.Is(err, fs.ErrNotExist) {
+					return nil, err
+				}
+				if err == nil && !cmp.Or(dated.end(strings.TrimPrefix(key, z.Dir)), info.Modified).After(start) {
+					expired = append(expired, File{key, info.Size})
+				}
+			}
+		}
+		return slices.DeleteFunc(entries, func(e store.Entry) bool { return !e.IsDir || e.IsLink }), nil
+	})
+	if errors.Is(err, fs.ErrNotExist) { // nothing has landed yet
+		return nil, nil
+	} else if err != nil || dryRun {
+		return expired, err
+	}
+	slices.SortFunc(expired, func(a, b File) int { return strings.Compare(a.Key, b.Key) })
+	if err := parallel.Each(ctx, parallel.Waiters(), len(expired), func(ctx context.Context, i int) error { return lake.Store.Delete(ctx, expired[i].Key) }); err != nil {
+		return nil, err
+	}
+	for i, f := range expired {
+		// A folder that still holds something refuses to go.
+		for dir := path.Dir(f.Key); (i == 0 || dir != path.Dir(expired[i-1].Key)) && dir != z.Dir && lake.Store.Delete(ctx, dir) == nil; {
+			dir = path.Dir(dir)
+		}
+	}
+	return expired, nil
+}

@@ -1,0 +1,158 @@
+package dialect
+
+import (
+	"fmt"
+	"strings"
+)
+
+// An Account names a user or a role.
+type Account struct{ User, Host string }
+
+// The statements of governance.
+type (
+	// GrantPII is GRANT PII and REVOKE PII.
+	GrantPII struct {
+		Categories     []string
+		To             []Account
+		AsHash, Revoke bool
+	}
+	// SetRole is SET ROLE or, For some users, SET DEFAULT ROLE.
+	SetRole struct {
+		Roles           []Account
+		AllBut, Default bool
+		For             []Account
+	}
+	// Pseudonymize is PSEUDONYMIZE TABLE.
+	Pseudonymize struct {
+		Table, Lookup Name
+		Columns       []string
+		By            string
+		RetainHours   Text
+	}
+	// SetRetention is a change of an ALTER TABLE. With no Rule it unsets.
+	SetRetention struct {
+		Rule   string
+		Column []string
+	}
+	// CreateRawZone is CREATE RAW ZONE.
+	CreateRawZone struct {
+		Name, Location, DatedBy string
+		Days                    int64
+		IfNotExists             bool
+	}
+	// DropRawZone is DROP RAW ZONE.
+	DropRawZone struct {
+		Name     string
+		IfExists bool
+	}
+	// EnforceRetention is for one Table, one Zone, or with neither for the lake.
+	EnforceRetention struct {
+		Table       *Name
+		Zone        string
+		RetainHours Text
+		DryRun      bool
+	}
+)
+
+func (p *parser) governanceCommand() Statement {
+	switch {
+	case p.sees("GRANT PII TO"), p.sees("REVOKE PII FROM"): // a role of that name
+	case p.accept("GRANT PII"):
+		g := &GrantPII{Categories: list(p, p.category), AsHash: p.accept("AS HASH")}
+		p.expect("TO")
+		g.To = list(p, p.account)
+		g.AsHash = p.accept("AS HASH") || g.AsHash
+		return g
+	case p.accept("REVOKE PII"):
+		g := &GrantPII{Categories: list(p, p.category), Revoke: true}
+		p.expect("FROM")
+		g.To = list(p, p.account)
+		return g
+	case p.accept("SET ROLE DEFAULT"):
+		return &SetRole{Default: true}
+	case p.accept("SET ROLE"):
+		return p.roles()
+	case p.accept("SET DEFAULT ROLE"):
+		s := p.roles()
+		p.expect("TO")
+		s.For = list(p, p.account)
+		return s
+	case p.accept("PSEUDONYMIZE TABLE", "PSEUDONYMIZE"):
+		return p.pseudonymize()
+	case p.accept("ENFORCE RETENTION"):
+		return p.enforce()
+	}
+	return nil
+}
+
+// word reads a name, which may be in any quotes.
+func (p *parser) word() string {
+	if p.peek().kind == text {
+		return p.string()
+	}
+	return p.name()
+}
+
+func (p *parser) category() string { return strings.ToLower(p.word()) }
+
+func (p *parser) account() Account {
+	a := Account{p.word(), "%"}
+	if p.accept("@") {
+		a.Host = p.word()
+	}
+	return a
+}
+
+func (p *parser) roles() *SetRole {
+	switch {
+	case p.accept("NONE"):
+		return new(SetRole)
+	case p.accept("ALL EXCEPT"):
+		return &SetRole{AllBut: true, Roles: list(p, p.account)}
+	case p.accept("ALL"):
+		return &SetRole{AllBut: true}
+	}
+	return &SetRole{Roles: list(p, p.account)}
+}
+
+func (p *parser) pseudonymize() Statement {
+	s := &Pseudonymize{Table: p.table(), Columns: enclosed(p, p.name)}
+	p.expect("BY")
+	s.By = p.name()
+	p.expect("INTO")
+	s.Lookup, s.RetainHours = p.table(), p.retainHours()
+	return s
+}
+
+func (p *parser) retention() SetRetention {
+	if p.accept("FOREVER") {
+		return SetRetention{Rule: "FOREVER"}
+	}
+	n, unit := p.integer(), strings.TrimSuffix(strings.ToUpper(p.peek().source), "S")
+	p.expect("DAYS", "MONTHS", "YEARS", "DAY", "MONTH", "YEAR")
+	p.expect("ON")
+	return SetRetention{fmt.Sprintf("%d %sS", n, unit), p.path()}
+}
+
+func (p *parser) createRawZone() Statement {
+	z := &CreateRawZone{IfNotExists: p.accept("IF NOT EXISTS"), Name: p.name()}
+	p.expect("LOCATION")
+	z.Location = p.string()
+	p.expect("RETENTION")
+	z.Days = p.integer()
+	if p.expect("DAYS", "DAY"); p.accept("DATED BY") {
+		z.DatedBy = p.string()
+	}
+	return z
+}
+
+func (p *parser) enforce() Statement {
+	e := new(EnforceRetention)
+	if p.accept("FOR RAW ZONE") {
+		e.Zone = p.name()
+	} else if p.accept("FOR TABLE", "FOR") {
+		e.Table = new(p.table())
+	}
+	e.RetainHours, e.DryRun = p.retainHours(), p.accept("DRY RUN")
+	return e
+}

@@ -1,0 +1,76 @@
+package tables
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"dredge/lakefmt/column"
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
+	"dredge/privacy/ledger"
+	"dredge/privacy/policy"
+	"dredge/privacy/retention"
+	"dredge/server/access"
+)
+
+var (
+	accessView = systemView{schema.Columns("user_name, user_host, category, access, via_role, granted_by, granted_at timestamp"), accessRows}
+
+	retentionView = systemView{
+		schema.Columns("database_name, table_name, kind, rule, column_name, expires_before timestamp, oldest_row timestamp, overdue boolean, detail"),
+		func(ctx context.Context, v viewer, emit func([]any) error) error {
+			return cmp.Or(perTable(windowRows)(ctx, v, emit), zoneRows(ctx, v, emit))
+		},
+	}
+)
+
+func accessRows(_ context.Context, v viewer, emit func([]any) error) (err error) {
+	holdings := v.Accounts.Holdings()
+	for _, account := range slices.SortedFunc(maps.Keys(holdings), func(a, b access.Account) int { return cmp.Compare(a.String(), b.String()) }) {
+		for _, g := range holdings[account] {
+			row := []any{account.User, account.Host, g.Category, "clear", nil, column.NullIfZero(g.By), ledger.Micros(g.At)}
+			if g.AsHash {
+				row[3] = "hash"
+			}
+			if g.To != account {
+				row[4] = g.To.User
+			}
+			err = cmp.Or(err, emit(row))
+		}
+	}
+	return err
+}
+
+func windowRows(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error) ([][]any, error) {
+	var w policy.Window
+	if unreadable == nil {
+		w, unreadable = policy.WindowOf(s)
+	}
+	var name, start, oldest, overdue, detail any
+	if w.Column != nil {
+		name, start = w.Column.String(), w.Start(time.Now()).UnixMicro()
+		governed, _, err := v.Lake.WithInheritedTags(ctx, s)
+		if masks := v.clearance.Over(governed.Schema); err == nil && (masks == nil || masks.Of(w.Column) == nil) {
+			oldest, err = retention.Oldest(ctx, v.env, s, w)
+			overdue = oldest != nil && oldest.(int64) < start.(int64)
+		}
+		unreadable = err
+	}
+	if unreadable != nil {
+		detail = v.clearance.Paths(unreadable.Error())
+	}
+	return [][]any{{"table", column.NullIfZero(w.Rule), name, start, oldest, overdue, detail}}, context.Cause(ctx)
+}
+
+func zoneRows(ctx context.Context, v viewer, emit func([]any) error) error {
+	zones, err := retention.Zones(ctx, v.Lake)
+	for _, z := range zones {
+		detail := fmt.Sprintf("%s, dated by %s", z.Dir, cmp.Or(z.DatedBy, "modification time"))
+		err = cmp.Or(err, emit([]any{nil, z.Name, "raw zone", fmt.Sprint(z.Days, " DAYS"), nil, time.Now().AddDate(0, 0, -int(z.Days)).UnixMicro(), nil, nil, detail}))
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+
+	"dredge/lakefmt/delta"
+	"dredge/lakefmt/schema"
+	"dredge/privacy/policy"
+	"dredge/server/dialect"
+	"dredge/server/tables"
+)
+
+// Origins returns, for each column of a query, a field with the tags of the columns that it is made from.
+func Origins(ctx *sql.Context, n sql.Node) ([]schema.Field, error) {
+	l := &lineage{ctx: ctx, columns: map[sql.ColumnId]schema.Field{}}
+	return l.outputs(n), l.err
+}
+
+type lineage struct {
+	ctx     *sql.Context
+	columns map[sql.ColumnId]schema.Field
+	err     error
+}
+
+// outputs also learns the origins of the columns that a plan defines.
+func (l *lineage) outputs(n sql.Node) (fields []schema.Field) {
+	var inputs [][]schema.Field
+	for _, child := range n.Children() {
+		inputs = append(inputs, l.outputs(child))
+	}
+	switch n := n.(type) {
+	case *plan.ResolvedTable:
+		if table := TableOf(n); table != nil {
+			var err error
+			fields, err = table.Tagged(l.ctx)
+			l.err = cmp.Or(l.err, err)
+		}
+	case *plan.SetOp:
+		fields = l.either(inputs)
+	case *plan.RecursiveCte:
+		fields = l.either([][]schema.Field{l.outputs(n.Union())})
+	case sql.Projector:
+		for _, e := range n.ProjectedExprs() {
+			fields = append(fields, l.of(e))
+			if defined, ok := e.(sql.IdExpression); ok {
+				l.columns[defined.Id()] = fields[len(fields)-1]
+			}
+		}
+	case sql.TableFunction, *plan.JSONTable, *plan.ValueDerivedTable:
+		if holder, ok := n.(sql.Expressioner); ok {
+			fields = slices.Repeat([]schema.Field{l.madeOf(holder.Expressions(), false)}, len(n.Schema(l.ctx)))
+		}
+	default:
+		fields = slices.Concat(inputs...)
+	}
+	if missing := len(n.Schema(l.ctx)) - len(fields); missing > 0 {
+		fields = append(fields, make([]schema.Field, missing)...)
+	}
+	if table, ok := n.(plan.TableIdNode); ok && table.Columns().Len() == len(fields) {
+		at := 0
+		table.Columns().ForEach(func(id sql.ColumnId) { l.columns[id], at = fields[at], at+1 })
+	}
+	return fields
+}
+
+// either merges the sides of a UNION.
+func (l *lineage) either(sides [][]schema.Field) []schema.Field {
+	fields := slices.Clone(sides[0])
+	for _, side := range sides[1:] {
+		for i := range min(len(fields), len(side)) {
+			fields[i] = merged([]schema.Field{fields[i], side[i]}, true)
+		}
+	}
+	return fields
+}
+
+// passesOn are the functions whose value is one of their arguments, as far as an erasure can tell.
+var passesOn = []string{
+	"lower", "lcase", "upper", "ucase", "trim", "ltrim", "rtrim", "coalesce", "ifnull", "nullif", "if", "greatest", "least",
+	"min", "max", "anyvalue", "first", "last", "lag", "lead", "first_value", "last_value",
+}
+
+func (l *lineage) of(e sql.Expression) schema.Field {
+	if parent, at, ok := tables.FieldOf(l.ctx, e); ok {
+		whole := l.of(parent)
+		if whole.Type.Kind != schema.Struct || at >= len(whole.Type.Fields) {
+			return merged([]schema.Field{whole}, false)
+		}
+		return policy.Carried(whole.Type.Fields[at], schema.Field{Metadata: whole.Metadata})
+	}
+	var name string
+	switch e := e.(type) {
+	case *expression.GetField:
+		return l.columns[e.Id()]
+	case *expression.Alias:
+		return l.of(e.Child)
+	case *plan.Subquery:
+		return merged(l.outputs(e.Query), true)
+	case *expression.Convert, *expression.Case, *expression.DistinctExpression:
+		return l.madeOf(e.Children(), true)
+	case *tables.Function:
+		return l.madeOf(e.Args, e.Name == dialect.SameFunction || e.Name == dialect.DecimalFunction)
+	case sql.Aggregation:
+		name = aggregateName(e)
+	case sql.FunctionExpression:
+		name = strings.ToLower(e.FunctionName())
+	}
+	if name == "count" || name == "countdistinct" {
+		return schema.Field{}
+	}
+	return l.madeOf(e.Children(), slices.Contains(passesOn, name))
+}
+
+func (l *lineage) madeOf(args []sql.Expression, identifies bool) schema.Field {
+	var origins []schema.Field
+	for _, arg := range args {
+		if arg != nil {
+			origins = append(origins, l.of(arg))
+		}
+	}
+	return merged(origins, identifies)
+}
+
+// merged has the categories of all some origins. It is an identifier only if it may be, and they agree on the kind.
+func merged(origins []schema.Field, identifies bool) schema.Field {
+	kinds := map[string]bool{}
+	for _, origin := range origins {
+		kinds[delta.TagsOf(origin)[policy.TagIdentifier]] = true
+	}
+	delete(kinds, "")
+	result := schema.Field{Type: schema.Of(schema.Boolean)}
+	if identifies && len(kinds) == 1 {
+		result.Type = schema.Of(schema.String)
+	}
+	for _, origin := range origins {
+		result = policy.Carried(result, origin)
+	}
+	return result
+}
