@@ -2,13 +2,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import deletes, erasure, history, memory, queries, writes
+from bench import deletes, erasure, governance, history, memory, queries, writes
 from bench.engines import Engines
 from bench.lakes import Lakes
 from bench.timing import HEADER, Referee
 from peers import INSTALLED
 
-WORKS = deletes.WORKS | history.WORKS | writes.WORKS | erasure.WORKS | queries.WORKS
+WORKS = deletes.WORKS | history.WORKS | writes.WORKS | erasure.WORKS | queries.WORKS | governance.WORKS
 LARGE = {"large": memory.large}
 
 

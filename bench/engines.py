@@ -1,5 +1,6 @@
 """The running engines, and Dredge's three ways in."""
 
+import re
 import subprocess
 from collections.abc import Callable
 from functools import cached_property
@@ -68,4 +69,5 @@ def named(table: Path) -> str:
 
 
 def spelled(sql: str, table: Path) -> str:
-    return sql.replace("{t}", named(table))
+    """{t} is the table, and {t-lookup} one beside it."""
+    return re.sub(r"\{t(-\w+)?\}", lambda match: named(table.with_name(table.name + (match[1] or ""))), sql)

@@ -34,8 +34,8 @@ class Server:
         self.port = int(address[1])
         self.connection = self.connect(autocommit=True)
 
-    def connect(self, **options: Any) -> "pymysql.Connection[pymysql.cursors.Cursor]":
-        return pymysql.connect(host="127.0.0.1", port=self.port, user="root", password=self.password, **options)
+    def connect(self, user: str = "root", **options: Any) -> "pymysql.Connection[pymysql.cursors.Cursor]":
+        return pymysql.connect(host="127.0.0.1", port=self.port, user=user, password=self.password, **options)
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         with self.connection.cursor() as cursor:

@@ -1,7 +1,6 @@
 package privacy
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -25,7 +24,7 @@ func (o *Office) Move(ctx context.Context, s *delta.Snapshot, by schema.Path, or
 	r.Plan.Starts[s.Table.Dir] = ledger.Start{TableID: s.Metadata.ID, Version: s.Version}
 	r.Plan.Retention = order.Retention
 	e := o.newErasure(r, subject.NewSet())
-	if err := cmp.Or(o.PutSubjects(ctx, r, e.set, e.matcher), o.Save(ctx, r)); err != nil {
+	if err := e.open(ctx); err != nil {
 		return Outcome{}, err
 	}
 	if err := move(func(statement dml.Statement) dml.Statement { return fenced{statement, r.ID, false} }); err != nil {
@@ -43,5 +42,8 @@ func (a *attempt) closeMove(ctx context.Context) error {
 	if state := a.tables[a.Plan.From]; state == nil || state.fence == 0 {
 		a.Detail = "it ended before the table was changed; run PSEUDONYMIZE again"
 	}
-	return cmp.Or(a.Save(ctx, a.Request), a.Sweep(ctx))
+	if err := a.Save(ctx, a.Request); err != nil {
+		return err
+	}
+	return a.Sweep(ctx)
 }

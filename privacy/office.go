@@ -94,13 +94,18 @@ func (o *Office) Erase(ctx context.Context, order Order) (Outcome, error) {
 	case order.DryRun:
 		return e.preview(ctx)
 	}
-	if err := o.PutSubjects(ctx, e.Request, e.set, e.matcher); err != nil {
-		return Outcome{}, err
-	}
-	if err := o.Save(ctx, e.Request); err != nil {
+	if err := e.open(ctx); err != nil {
 		return Outcome{}, err
 	}
 	return e.run(ctx)
+}
+
+// open records a request, after the subjects that resuming it needs.
+func (e *erasure) open(ctx context.Context) error {
+	if err := e.PutSubjects(ctx, e.Request, e.set, e.matcher); err != nil {
+		return err
+	}
+	return e.Save(ctx, e.Request)
 }
 
 func newID() string { return time.Now().UTC().Format("20060102-") + rand.Text()[:8] }

@@ -73,7 +73,10 @@ func (s *statement) run(parent context.Context, newContext func(context.Context)
 	defer running.ProcessList.EndQuery(running)
 	s.ctx = running
 	own.Accounts.Refresh(s.ctx, &own.Standing)
-	return cmp.Or(own.CommandBegin(), s.execute())
+	if err := own.CommandBegin(); err != nil {
+		return err
+	}
+	return s.execute()
 }
 
 // withoutPaths keeps the name of a file in an error from showing a masked partition's value.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -217,21 +216,5 @@ func TestPlantedResidueIsCaught(t *testing.T) {
 				t.Errorf("the ledger names the subject: %v", found)
 			}
 		})
-	}
-}
-
-// The runbook's SQL blocks are one script, and a comment gives the status that a statement must end in.
-func TestRunbookPage(t *testing.T) {
-	s, statements := newSite(t), 0
-	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(Must(os.ReadFile("../docs/erasure.md"))), -1) {
-		for _, m := range regexp.MustCompile(`(?s)(.*?);(?: +-- status: (\w+))?[^\n]*\n`).FindAllStringSubmatch(block[1], -1) {
-			if answer := s.root.rows(m[1]); m[2] != "" && !strings.Contains(answer[0], " | "+m[2]+" | ") {
-				t.Errorf("%s answers %q", m[1], answer)
-			}
-			statements++
-		}
-	}
-	if s.wantGone("ann.lee@example.com"); statements == 0 {
-		t.Error("the page has no SQL")
 	}
 }

@@ -46,7 +46,10 @@ func (l *lineage) outputs(n sql.Node) (fields []schema.Field) {
 	case *plan.RecursiveCte:
 		fields = l.either([][]schema.Field{l.outputs(n.Union())})
 	case sql.Projector:
-		for _, e := range n.ProjectedExprs() {
+		for i, e := range n.ProjectedExprs() {
+			if len(inputs) == 1 && i < len(inputs[0]) {
+				l.columns[0] = inputs[0][i] // where a UNION converts a side, its columns may have no id
+			}
 			fields = append(fields, l.of(e))
 			if defined, ok := e.(sql.IdExpression); ok {
 				l.columns[defined.Id()] = fields[len(fields)-1]

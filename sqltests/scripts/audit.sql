@@ -4,6 +4,7 @@ INSERT INTO people VALUES (1, named_struct('email', 'auden@example.com', 'weekly
 ALTER TABLE people ALTER COLUMN contact.email SET TAGS ('identifier' = 'email');
 CREATE USER analyst IDENTIFIED BY 'hunter2secret';
 GRANT SELECT ON main.* TO analyst;
+GRANT PII email TO analyst;
 @as analyst hunter2secret
 SELECT id FROM people WHERE id > 0;
 SELECT contact FROM people WHERE contact.email = 'auden@example.com';

@@ -179,6 +179,16 @@ REVOKE ERASE ON *.* FROM dpo;
 GRANT EXPORT ON *.* TO dpo;
 @as dpo
 EXPORT SUBJECT customer_id = 5;
+error 1142 GRANT PII customer_id
+
+@as root
+GRANT PII customer_id TO dpo;
+GRANT PII email TO dpo;
+GRANT PII name TO dpo;
+GRANT PII ip TO dpo;
+GRANT PII text TO dpo;
+@as dpo
+EXPORT SUBJECT customer_id = 5;
 main.customer | {"id":5,"email":null,"name":"Null"}
 
 FINISH ERASURES;

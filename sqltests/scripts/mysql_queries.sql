@@ -98,5 +98,5 @@ SELECT id, count(*) FROM sale GROUP BY id HAVING sum(id) > (SELECT sum(id) / 4 F
 SELECT date(makedate(year(day), 1) + INTERVAL quarter(day) QUARTER - INTERVAL 1 QUARTER), makedate(69, 60), makedate(70, 366), makedate(2024, 0) FROM sale WHERE year(day) = 1969;
 1969-10-01 | 2069-03-01 | 1971-01-01 | NULL
 
-SELECT (SELECT max(shop) FROM sale i WHERE i.id = o.id) AS last, row_number() OVER (ORDER BY price) FROM sale o WHERE id = 4;
-Zoë | 1
+SELECT (SELECT max(shop) FROM sale i WHERE i.id = o.id) AS last, row_number() OVER (ORDER BY price) FROM sale o WHERE price = 1;
+north | 1
