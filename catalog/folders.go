@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"dredge/internal/fault"
-	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/store"
 )
@@ -36,7 +35,7 @@ func (l *Lake) CreateDatabase(ctx context.Context, name string) error {
 
 // DropDatabase removes a database's views and its folder, which must hold nothing else.
 func (l *Lake) DropDatabase(ctx context.Context, name string) error {
-	entries, err := l.Store.List(ctx, name)
+	entries, err := store.ListIfExists(ctx, l.Store, name)
 	if err != nil {
 		return err
 	}
@@ -46,7 +45,7 @@ func (l *Lake) DropDatabase(ctx context.Context, name string) error {
 	if err := l.ChangeViews(ctx, func(v View) bool { return strings.EqualFold(v.Database, name) }); err != nil {
 		return err
 	}
-	return errors.Join(l.Store.Delete(ctx, path.Join(name, databaseMarker)), l.Store.Delete(ctx, name))
+	return store.DeleteInOrder(ctx, l.Store, []string{path.Join(name, databaseMarker), name + "/"})
 }
 
 // CheckFree refuses a folder for a new table if VACUUM would then take other
@@ -62,7 +61,9 @@ func (l *Lake) CheckFree(ctx context.Context, dir string) error {
 // CheckOutsideTables refuses a folder that is within a table's, or that holds one.
 func (l *Lake) CheckOutsideTables(ctx context.Context, dir string) error {
 	for parent := path.Dir(dir); parent != "."; parent = path.Dir(parent) {
-		if isTable, _ := l.isTable(ctx, parent); isTable {
+		if isTable, err := l.isTable(ctx, parent); err != nil {
+			return err
+		} else if isTable {
 			return fault.Invalid.New("the folder %s is inside table %s", dir, parent)
 		}
 	}
@@ -87,13 +88,13 @@ func (l *Lake) Drop(ctx context.Context, t *delta.Table) error {
 		return fault.Invalid.New("table %s cannot be dropped: its clone %s still uses its files", t.Dir, clone)
 	}
 	defer t.Forget()
-	var data, log, folders []string
+	var data, log, folders, nested []string
 	err = store.Walk(ctx, l.Store, t.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
 		if dir != t.Dir && slices.Contains(entries, store.Entry{Name: delta.LogDir, IsDir: true}) {
-			folders = slices.DeleteFunc(folders, func(parent string) bool { return store.Within(dir, parent) })
+			folders, nested = slices.DeleteFunc(folders, func(parent string) bool { return strings.HasPrefix(dir, parent) }), append(nested, dir)
 			return nil, nil
 		}
-		folders = append(folders, dir)
+		folders = append(folders, dir+"/")
 		for _, e := range entries {
 			if key := path.Join(dir, e.Name); !e.IsDir && store.Within(key, t.LogKey("")) {
 				log = append(log, key)
@@ -104,13 +105,15 @@ func (l *Lake) Drop(ctx context.Context, t *delta.Table) error {
 		return entries, nil
 	})
 	if err == nil {
-		err = parallel.Each(ctx, parallel.Waiters(), len(data), func(ctx context.Context, i int) error { return l.Store.Delete(ctx, data[i]) })
+		err = l.Store.Delete(ctx, data...)
 	}
-	slices.Reverse(folders)
-	for _, key := range slices.Concat(log, folders) {
-		if err == nil {
-			err = l.Store.Delete(ctx, key)
-		}
+	if slices.Reverse(folders); err == nil {
+		err = store.DeleteInOrder(ctx, l.Store, slices.Concat(log, folders))
+	}
+	if err == nil {
+		store.Purge(ctx, l.Store, t.Dir+"/", func(r store.Remnant) bool {
+			return !slices.ContainsFunc(nested, func(dir string) bool { return store.Within(r.Key, dir) })
+		})
 	}
 	return err
 }

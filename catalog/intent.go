@@ -46,7 +46,7 @@ func (l *Lake) recordIntent(ctx context.Context, in intent) (key string, err err
 }
 
 func (l *Lake) forgetIntent(ctx context.Context, key string) (forgotten bool) {
-	err := l.Store.Delete(ctx, key)
+	err := store.Shred(ctx, l.Store, key)
 	if err != nil {
 		slog.Warn("a transaction's intent is left for the next start", "file", key)
 	}

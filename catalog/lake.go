@@ -28,7 +28,15 @@ const (
 	SystemDatabase = "dredge"
 	// SystemDir is the folder of Dredge's own tables and files.
 	SystemDir = "_dredge"
+	// DeltaPaths and ParquetPaths are databases in which a table's name is its path.
+	DeltaPaths   = "delta"
+	ParquetPaths = "parquet"
 )
+
+// IsReserved reports whether a database's name is not a folder's.
+func IsReserved(database string) bool {
+	return slices.Contains([]string{DeltaPaths, ParquetPaths, SystemDatabase, "mysql", "information_schema"}, strings.ToLower(database))
+}
 
 // A Lake is safe for concurrent use.
 type Lake struct {
@@ -64,7 +72,7 @@ func (l *Lake) Resolve(location string) (key string, err error) {
 	switch {
 	case !fs.ValidPath(key) || key == ".":
 		return "", fault.Denied.New("%s is not inside the lake", location)
-	case folders[0] == SystemDir || slices.Contains(folders, delta.LogDir):
+	case folders[0] == SystemDir || slices.Contains(folders, delta.LogDir) || strings.Contains("/"+key, "/"+store.VersionFolder):
 		return "", fault.Denied.New("%s is reserved and cannot be named by path", location)
 	}
 	return key, nil
@@ -79,19 +87,45 @@ func (l *Lake) Find(ctx context.Context, dir string) (*delta.Table, bool, error)
 }
 
 func (l *Lake) isTable(ctx context.Context, dir string) (bool, error) {
-	return store.Exists(ctx, l.Store, path.Join(dir, delta.LogDir))
+	return store.Exists(ctx, l.Store, path.Join(dir, delta.LogDir)+"/")
 }
 
-// folders lists the visible folders in one that are tables, or those that are not.
-func (l *Lake) folders(ctx context.Context, dir string, tables bool) (names []string, err error) {
-	entries, err := store.ListIfExists(ctx, l.Store, dir)
-	for _, e := range entries {
-		if e.IsDir && !e.Hidden() {
-			// A folder that cannot be examined must not hide the others.
-			if isTable, err := l.isTable(ctx, path.Join(dir, e.Name)); err == nil && isTable == tables {
-				names = append(names, e.Name)
-			}
+// unlessBarred drops the error of a folder that may not be examined, which must not hide the others.
+func unlessBarred(err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
+}
+
+// sortFolders parts the folders among some entries into tables and others.
+func (l *Lake) sortFolders(ctx context.Context, dir string, entries []store.Entry) (byIsTable map[bool][]store.Entry, _ error) {
+	folders := slices.DeleteFunc(slices.Clone(entries), func(e store.Entry) bool { return !e.IsDir })
+	kinds, err := parallel.Map(ctx, store.Readers(l.Store, dir), folders, func(ctx context.Context, e store.Entry) (*bool, error) {
+		isTable, err := l.isTable(ctx, path.Join(dir, e.Name))
+		if err != nil {
+			return nil, unlessBarred(err)
 		}
+		return &isTable, nil
+	})
+	byIsTable = map[bool][]store.Entry{}
+	for i, isTable := range kinds {
+		if isTable != nil {
+			byIsTable[*isTable] = append(byIsTable[*isTable], folders[i])
+		}
+	}
+	return byIsTable, err
+}
+
+// folders lists the folders in one that are tables, or those that are not.
+func (l *Lake) folders(ctx context.Context, dir string, tables bool, skip func(store.Entry) bool) (names []string, _ error) {
+	entries, err := store.ListIfExists(ctx, l.Store, dir)
+	if err != nil {
+		return nil, err
+	}
+	sorted, err := l.sortFolders(ctx, dir, slices.DeleteFunc(entries, skip))
+	for _, e := range sorted[tables] {
+		names = append(names, e.Name)
 	}
 	return names, err
 }
@@ -102,25 +136,19 @@ func (l *Lake) find(ctx context.Context, dir, name string, table bool) (string, 
 		return "", nil //nolint:nilerr // nothing can have such a name
 	}
 	exact := path.Join(dir, name)
-	if isTable, _ := l.isTable(ctx, exact); isTable {
-		return onlyIf(table, exact), nil
-	}
-	entries, err := store.ListIfExists(ctx, l.Store, dir)
-	var found []string
-	for _, e := range entries {
-		if e.IsDir && strings.EqualFold(e.Name, name) {
-			if isTable, _ := l.isTable(ctx, path.Join(dir, e.Name)); isTable == table {
-				found = append(found, path.Join(dir, e.Name))
-			}
+	if table {
+		if isTable, err := l.isTable(ctx, exact); isTable || unlessBarred(err) != nil {
+			return onlyIf(isTable, exact), err
 		}
 	}
+	found, err := l.folders(ctx, dir, table, func(e store.Entry) bool { return !strings.EqualFold(e.Name, name) })
 	switch {
-	case slices.Contains(found, exact):
+	case slices.Contains(found, name):
 		return exact, nil
 	case len(found) > 1:
 		return "", fault.Invalid.New("%s could be any of %s; spell it as its folder does", name, strings.Join(found, ", "))
 	}
-	return strings.Join(found, ""), err
+	return onlyIf(found != nil, path.Join(dir, strings.Join(found, ""))), err
 }
 
 func onlyIf(is bool, text string) string {
@@ -140,7 +168,7 @@ func CheckName(name string) error {
 
 // Databases lists the lake's databases, apart from the system database.
 func (l *Lake) Databases(ctx context.Context) ([]string, error) {
-	names, err := l.folders(ctx, ".", false)
+	names, err := l.folders(ctx, ".", false, store.Entry.Hidden)
 	return append(slices.DeleteFunc(names, isMain), MainDatabase), err
 }
 
@@ -169,10 +197,12 @@ func dirsOf(database string) []string {
 // Tables lists the tables of a database, given as Database spells it.
 func (l *Lake) Tables(ctx context.Context, database string) (all []string, err error) {
 	for _, dir := range dirsOf(database) {
-		if isTable, _ := l.isTable(ctx, dir); isTable {
+		if isTable, err := l.isTable(ctx, dir); unlessBarred(err) != nil {
+			return nil, err
+		} else if isTable {
 			continue
 		}
-		names, err := l.folders(ctx, dir, true)
+		names, err := l.folders(ctx, dir, true, store.Entry.Hidden)
 		if err != nil {
 			return nil, err
 		}
@@ -203,7 +233,7 @@ func NameOf(t *delta.Table) (database, name string) {
 	case 2:
 		return folders[0], folders[1]
 	default:
-		return "delta", t.Dir
+		return DeltaPaths, t.Dir
 	}
 }
 
@@ -216,55 +246,12 @@ func (l *Lake) SystemTables(ctx context.Context) ([]*delta.Table, error) {
 }
 
 func (l *Lake) below(ctx context.Context, root string) (tables []*delta.Table, err error) {
-	err = store.Walk(ctx, l.Store, root, func(dir string, entries []store.Entry) (enter []store.Entry, err error) {
-		for _, e := range entries {
-			if key := path.Join(dir, e.Name); !e.IsDir || key == SystemDir {
-				continue
-			} else if isTable, err := l.isTable(ctx, key); isTable {
-				tables = append(tables, l.At(key))
-			} else if err == nil {
-				enter = append(enter, e)
-			}
+	err = store.Walk(ctx, l.Store, root, func(dir string, entries []store.Entry) ([]store.Entry, error) {
+		sorted, err := l.sortFolders(ctx, dir, slices.DeleteFunc(entries, func(e store.Entry) bool { return path.Join(dir, e.Name) == SystemDir }))
+		for _, e := range sorted[true] {
+			tables = append(tables, l.At(path.Join(dir, e.Name)))
 		}
-		return enter, nil
+		return sorted[false], err
 	})
 	return tables, err
-}
-
-// Borrowed maps each file in a table's folder that another table uses to that
-// table. It also names the tables whose logs are too damaged to tell.
-func (l *Lake) Borrowed(ctx context.Context, owner *delta.Table) (borrowed map[string]string, unreadable []string, err error) {
-	tables, err := l.All(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	borrowed = map[string]string{}
-	var mu sync.Mutex
-	err = parallel.Each(ctx, parallel.Cores(), len(tables), func(ctx context.Context, i int) error {
-		t := tables[i]
-		if t.Dir == owner.Dir {
-			return nil
-		}
-		s, err := t.LatestUnchecked(ctx)
-		mu.Lock()
-		defer mu.Unlock()
-		if errors.Is(err, fault.Corrupt) {
-			unreadable = append(unreadable, t.Dir)
-			return nil
-		} else if errors.Is(err, fault.NoTable) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for _, add := range s.Files {
-			keys, _ := t.Keys(add.Path, add.Vector) // a file outside the lake is not the owner's
-			for _, key := range keys {
-				if store.Within(key, owner.Dir) {
-					borrowed[key] = t.Dir
-				}
-			}
-		}
-		return nil
-	})
-	return borrowed, unreadable, err
 }

@@ -20,7 +20,8 @@ func (l *Lake) WithInheritedTags(ctx context.Context, s *delta.Snapshot) (_ *del
 
 func (l *Lake) inherit(ctx context.Context, own *delta.Snapshot, heirs []string) (s *delta.Snapshot, err error) {
 	s = own
-	for _, dir := range l.lenders(ctx, own) {
+	lenders, err := l.lenders(ctx, own)
+	for _, dir := range lenders {
 		if slices.Contains(heirs, dir) {
 			continue
 		}
@@ -35,7 +36,7 @@ func (l *Lake) inherit(ctx context.Context, own *delta.Snapshot, heirs []string)
 }
 
 // lenders lists the other tables in whose folders a table has or had files.
-func (l *Lake) lenders(ctx context.Context, s *delta.Snapshot) []string {
+func (l *Lake) lenders(ctx context.Context, s *delta.Snapshot) ([]string, error) {
 	folders, tables := map[string]bool{}, map[string]bool{}
 	note := func(logPath string) {
 		if key, err := s.Table.Key(logPath); err == nil && !store.Within(key, s.Table.Dir) {
@@ -50,11 +51,13 @@ func (l *Lake) lenders(ctx context.Context, s *delta.Snapshot) []string {
 	}
 	for dir := range folders {
 		for ; dir != "." && !tables[dir]; dir = path.Dir(dir) {
-			if isTable, _ := l.isTable(ctx, dir); isTable {
+			if isTable, err := l.isTable(ctx, dir); err != nil {
+				return nil, err
+			} else if isTable {
 				tables[dir] = true
 				break
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(tables))
+	return slices.Sorted(maps.Keys(tables)), nil
 }

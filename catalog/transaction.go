@@ -23,6 +23,7 @@ type Transaction struct {
 	User string
 	Open bool
 
+	names  map[lookup]any
 	pinned map[*delta.Table]*delta.Snapshot
 	seen   map[*delta.Table]bool
 	staged map[*delta.Table]*staging
@@ -38,7 +39,7 @@ type staging struct {
 
 // NewTransaction returns a transaction that commits each statement.
 func (l *Lake) NewTransaction(user string) *Transaction {
-	return &Transaction{Lake: l, User: user, seen: map[*delta.Table]bool{}, pinned: map[*delta.Table]*delta.Snapshot{}, staged: map[*delta.Table]*staging{}}
+	return &Transaction{Lake: l, User: user, names: map[lookup]any{}, seen: map[*delta.Table]bool{}, pinned: map[*delta.Table]*delta.Snapshot{}, staged: map[*delta.Table]*staging{}}
 }
 
 // Snapshot returns a table as the current statement sees it.
@@ -68,7 +69,10 @@ func (t *Transaction) EndStatement() {
 }
 
 // Refresh lets the next statement, or attempt, see what others have committed.
-func (t *Transaction) Refresh() { clear(t.pinned) }
+func (t *Transaction) Refresh() {
+	clear(t.names)
+	clear(t.pinned)
+}
 
 // Stages reports whether a change to a table waits for Commit.
 func (t *Transaction) Stages(table *delta.Table) bool { return t.Open && table.Store == t.Lake.Store }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"dredge/exec/cluster"
 	"dredge/exec/spill"
 	"dredge/internal/parallel"
 	"dredge/lakefmt/column"
@@ -22,6 +23,9 @@ type Env struct {
 	NoPruning, NoPageCopy bool
 
 	Progress *Progress
+	// Cluster, if set, takes large jobs. IsWorker is set in one of its processes.
+	Cluster  *cluster.Cluster
+	IsWorker bool
 
 	spilled atomic.Bool
 	mu      sync.Mutex
@@ -29,6 +33,7 @@ type Env struct {
 	shelf   *spill.Shelf
 	tagged  sync.Map
 	arena   spill.Arena
+	closers []func()
 }
 
 // Progress counts the bytes of data files that a statement has to get through.
@@ -92,6 +97,13 @@ func (e *Env) noteRead(table *delta.Table, path schema.Path) {
 	}
 }
 
+// NoteRead records tagged columns that a worker has read.
+func (e *Env) NoteRead(table *delta.Table, names []string) {
+	for _, name := range names {
+		e.tagged.Store(TaggedColumn{table, name}, nil)
+	}
+}
+
 // A TaggedColumn is personal data that a statement has read.
 type TaggedColumn struct {
 	Table *delta.Table
@@ -106,8 +118,17 @@ func (e *Env) TaggedColumns() (columns []TaggedColumn) {
 	return columns
 }
 
-// Close frees what the statement has spilled.
+func (e *Env) onClose(closer func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.closers = append(e.closers, closer)
+}
+
+// Close frees what the statement has spilled, or opened and never read.
 func (e *Env) Close() {
+	for _, closer := range e.closers {
+		closer()
+	}
 	e.arena.Close()
 	e.Shelf().Close()
 }

@@ -2,12 +2,15 @@ package exec
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"dredge/exec/expr"
+	"dredge/internal/fault"
 	"dredge/internal/parallel"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
@@ -35,23 +38,29 @@ type Scan struct {
 	FilesRead *atomic.Int64
 }
 
+// ErrWorkerScans keeps a worker from taking a table for empty. It knows no files but those of its tasks.
+var ErrWorkerScans = fault.Unsupported.New("a worker cannot run this statement; SET dredge_spark = 'never'")
+
 // Parts implements Source: a part for each file that pruning leaves.
 func (s *Scan) Parts(ctx context.Context, env *Env) ([]Part, error) {
+	if env.IsWorker {
+		return nil, ErrWorkerScans
+	}
 	files, err := s.Prune(ctx, env)
 	env.Progress.Total.Add(delta.Bytes(files))
-	parts := make([]Part, len(files))
+	parts, ahead := make([]Part, len(files)), newLookahead(ctx, env, s, files)
 	for i, add := range files {
 		parts[i] = func(ctx context.Context, workers int, work func(Feed) error) error {
 			defer env.Progress.Done.Add(add.Size)
-			f, err := datafile.Open(ctx, s.Snapshot, add)
+			r, err := ahead.take(ctx, i)
 			if err != nil {
 				return err
 			}
-			defer f.Close()
+			defer r.file.Close()
 			if s.FilesRead != nil {
 				s.FilesRead.Add(1)
 			}
-			return s.Read(ctx, env, f, workers, func(_ int, feed Feed) error { return work(feed) })
+			return r.each(ctx, workers, func(_ int, feed Feed) error { return work(feed) })
 		}
 	}
 	return parts, err
@@ -59,18 +68,49 @@ func (s *Scan) Parts(ctx context.Context, env *Env) ([]Part, error) {
 
 // Read calls work with a feed for each row group of a file that may hold a match.
 func (s *Scan) Read(ctx context.Context, env *Env, f *datafile.File, workers int, work func(group int, feed Feed) error) error {
-	return parallel.Each(ctx, workers, len(f.Groups()), func(ctx context.Context, group int) error {
-		runs, err := s.runsToRead(env, f, group)
-		if err != nil || len(runs) == 0 {
-			return err
+	r, err := s.start(ctx, env, f, new(habit))
+	if err != nil {
+		return err
+	}
+	return r.each(ctx, workers, work)
+}
+
+// A reading is a scan of one file.
+type reading struct {
+	*Scan
+	env  *Env
+	file *datafile.File
+	// runs has the rows to read of each row group.
+	runs [][]parquet.Group
+
+	habit *habit
+	asked sync.Map // the slots that have been prefetched
+}
+
+func (s *Scan) start(ctx context.Context, env *Env, f *datafile.File, h *habit) (*reading, error) {
+	r := &reading{Scan: s, env: env, file: f, habit: h, runs: make([][]parquet.Group, len(f.Groups()))}
+	err := parallel.Each(ctx, f.Snapshot.Table.Readers(), len(r.runs), func(_ context.Context, group int) (err error) {
+		r.runs[group], err = s.runsToRead(env, f, group)
+		return err
+	})
+	r.prefetch(0)
+	return r, err
+}
+
+func (r *reading) each(ctx context.Context, workers int, work func(group int, feed Feed) error) error {
+	return parallel.Each(ctx, workers, len(r.runs), func(ctx context.Context, group int) error {
+		if len(r.runs[group]) == 0 {
+			return nil
 		}
-		return work(group, func(sink Consumer) error { return s.feed(ctx, env, f, group, runs, Filter{s.Filter}.Then(sink)) })
+		r.prefetch(group)
+		return work(group, func(sink Consumer) error { return r.feed(ctx, group, Filter{r.Filter}.Then(sink)) })
 	})
 }
 
-func (s *Scan) feed(ctx context.Context, env *Env, f *datafile.File, group int, runs []parquet.Group, sink Consumer) error {
-	cursors, memo := map[expr.Slot]*datafile.Cursor{}, expr.Memo{}
+func (r *reading) feed(ctx context.Context, group int, sink Consumer) error {
+	f, cursors, memo := r.file, map[expr.Slot]*datafile.Cursor{}, expr.Memo{}
 	defer func() {
+		r.habit.note(maps.Keys(cursors))
 		for _, c := range cursors {
 			c.Close()
 		}
@@ -80,7 +120,7 @@ func (s *Scan) feed(ctx context.Context, env *Env, f *datafile.File, group int, 
 		if slot == Position {
 			return positions(batch), nil
 		}
-		path, mask := s.Columns[slot], s.MaskOf(slot)
+		path, mask := r.Columns[slot], r.MaskOf(slot)
 		if mask != nil && mask.Stored == nil {
 			return column.Repeat(column.Of(path.Last().Type, nil), batch.Rows), nil
 		} else if mask != nil {
@@ -92,7 +132,7 @@ func (s *Scan) feed(ctx context.Context, env *Env, f *datafile.File, group int, 
 				return nil, err
 			}
 			cursors[slot] = c
-			env.noteRead(s.Snapshot.Table, path)
+			r.env.noteRead(r.Snapshot.Table, path)
 		}
 		values, err := cursors[slot].Read(batch)
 		if mask != nil && err == nil {
@@ -100,7 +140,7 @@ func (s *Scan) feed(ctx context.Context, env *Env, f *datafile.File, group int, 
 		}
 		return values, err
 	}
-	for _, run := range runs {
+	for _, run := range r.runs[group] {
 		for first, end := run.First, run.First+run.Rows; first < end; first += column.BatchRows {
 			if err := context.Cause(ctx); err != nil {
 				return err

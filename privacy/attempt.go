@@ -53,6 +53,9 @@ func (e *erasure) run(ctx context.Context) (Outcome, error) {
 		if err := a.repairAll(ctx, repaired); err != nil {
 			return Outcome{}, err
 		}
+		if round > 0 || slices.ContainsFunc(repaired, func(t *inventory.Table) bool { return a.stateOf(t).fencedAt.After(a.Plan.Cleared) }) {
+			a.Plan.Cleared = never
+		}
 		if err := a.verify(ctx, repaired, round == 0); err != nil {
 			return Outcome{}, err
 		}
@@ -115,6 +118,7 @@ func (a *attempt) purge(ctx context.Context, t *inventory.Table, state *tableSta
 	report, err := vacuum.Run(ctx, t.Table, a.vacuumOptions(t, max(state.cutBefore, min(fence, 1)*(fence+1)), fence == 0))
 	if err == nil {
 		state.purged.Deleted, state.purged.Cut = append(state.purged.Deleted, report.Deleted...), max(state.purged.Cut, report.Cut)
+		state.purged.Stuck = report.Stuck
 	}
 	return err
 }
@@ -148,14 +152,14 @@ func (a *attempt) verify(ctx context.Context, repaired []*inventory.Table, every
 	if everything {
 		a.files, a.bytes = result.Files, result.Bytes
 		for _, f := range findings[nil] {
-			a.loose = append(a.loose, residueOf(f, adviceNotOurs, never))
+			a.loose = append(a.loose, looseResidue(f))
 		}
 	}
 	maps.DeleteFunc(a.tables, func(dir string, _ *tableState) bool { return a.inventory.Table(dir) == nil })
 	return parallel.Each(ctx, parallel.Cores(), len(s.Tables), func(ctx context.Context, i int) error {
 		t, state := s.Tables[i], a.tables[s.Tables[i].Dir]
 		justRemoved := state.remove
-		state.verdict = a.judge(ctx, t, findings[t], state.trail, state.failure)
+		state.verdict = a.judge(ctx, t, findings[t], state)
 		// Rows that a removal has just passed by are not ones that it can reach.
 		state.remove = state.remove && !justRemoved
 		return context.Cause(ctx)

@@ -25,13 +25,15 @@ import (
 // An Office handles the requests of one statement.
 type Office struct {
 	ledger.Ledger
-	Env  *exec.Env
-	User string
-	// Rules binds what a table's changed rows must meet. Only the server can, since they are SQL.
-	Rules func(*delta.Snapshot) (*dml.Rules, []exec.Build, error)
+	Env   *exec.Env
+	User  string
+	Rules Rules
 	// Lock keeps every other office that has the same keys from changing a request.
 	Lock func(context.Context) (unlock func(), _ error)
 }
+
+// Rules binds what a table's changed rows must meet. Only the server can, since they are SQL.
+type Rules func(*delta.Snapshot) (*dml.Rules, []exec.Build, error)
 
 // Who is the people that a statement names: by identifiers of one kind, or as the rows of one table.
 type Who struct {

@@ -2,12 +2,14 @@ package privacy
 
 import (
 	"context"
+	"encoding/gob"
 	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/tidwall/gjson"
 
+	"dredge/catalog"
 	"dredge/exec"
 	"dredge/exec/dml"
 	"dredge/exec/expr"
@@ -38,6 +40,11 @@ func (e *erasure) rowsOf(t *inventory.Table) (scan *exec.Scan, matches expr.Or, 
 func (e *erasure) removal(t *inventory.Table) (dml.Statement, error) {
 	scan, matches, err := e.rowsOf(t)
 	change := &dml.Change{Target: scan, Predicate: "[]"}
+	if err == nil && e.Env != nil && e.Env.Cluster != nil {
+		recipe := &Removal{Subjects: e.set}
+		recipe.Table, err = t.Outline()
+		change.Recipe = recipe
+	}
 	if err != nil || t.Action == policy.Delete {
 		return change, err
 	}
@@ -61,6 +68,23 @@ func (e *erasure) removal(t *inventory.Table) (dml.Statement, error) {
 		}
 	}
 	return change, nil
+}
+
+func init() { gob.Register(new(Removal)) }
+
+// A Removal is the recipe from which a worker binds a removal again.
+type Removal struct {
+	Subjects *subject.Set
+	Table    inventory.Outline
+}
+
+// Bind returns the statement.
+func (r *Removal) Bind(lake *catalog.Lake, rules Rules) (dml.Statement, error) {
+	t, err := r.Table.In(lake)
+	if err != nil {
+		return nil, err
+	}
+	return (&Office{Rules: rules}).newErasure(nil, r.Subjects).removal(t)
 }
 
 // blanked is a column with NULL, in some rows, in place of itself or of one of its fields.

@@ -153,8 +153,16 @@ func (e *erasure) record(ctx context.Context, steps []ledger.Step) error {
 // postpone is given residue in order of the time at which it can go.
 func (a *attempt) postpone(left []residue) {
 	first, last := left[0], left[len(left)-1]
+	if slices.ContainsFunc(left, func(r residue) bool { return !r.opaque }) {
+		a.Plan.Cleared = never
+	} else if a.Plan.Cleared.IsZero() {
+		a.Plan.Cleared = time.Now()
+	}
 	a.Status, a.NextAttempt = ledger.Pending, last.until.Add(time.Second)
 	a.Detail = "the rows are gone; their bytes go when the retention period ends, at " + utc(a.NextAttempt)
+	if last.opaque {
+		a.Detail = "the rows are gone; the object store keeps soft-deleted objects or unfinished uploads until " + utc(a.NextAttempt)
+	}
 	if first.until.IsZero() {
 		a.Status, a.NextAttempt = ledger.Blocked, time.Now().Add(blockedRetry)
 		a.Detail = a.matcher.Redact(first.path) + ": " + a.matcher.Redact(first.detail)

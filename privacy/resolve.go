@@ -13,6 +13,7 @@ import (
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta/vacuum"
 	"dredge/lakefmt/schema"
+	"dredge/lakefmt/store"
 	"dredge/privacy/inventory"
 	"dredge/privacy/ledger"
 	"dredge/privacy/policy"
@@ -24,7 +25,7 @@ func (o *Office) newRequest(order Order) *ledger.Request {
 	return &ledger.Request{
 		ID: cmp.Or(order.ID, newID()), Regulation: cmp.Or(order.Regulation, ledger.GDPR), User: o.User, Status: ledger.Running,
 		Received: cmp.Or(order.Received, now).UTC().Truncate(time.Second), Started: now, NextAttempt: now, Skipped: order.Skipped,
-		Plan: ledger.Plan{Token: rand.Text(), Signer: o.Keys.Public(), Kind: order.Kind, KeyTables: order.KeyTables, Starts: map[string]ledger.Start{}},
+		Plan: ledger.Plan{Token: rand.Text(), Signer: o.Keys.Public(), Kind: order.Kind, Mounts: store.Mounts(o.Lake.Store), KeyTables: order.KeyTables, Starts: map[string]ledger.Start{}},
 	}
 }
 

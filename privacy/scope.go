@@ -1,6 +1,7 @@
 package privacy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -34,6 +35,11 @@ func (o *Office) newErasure(r *ledger.Request, set *subject.Set) *erasure {
 
 // survey lists the lake afresh, and sorts its tables into those that the request covers and the rest.
 func (e *erasure) survey(ctx context.Context) (err error) {
+	for _, name := range e.Plan.Mounts {
+		if !slices.Contains(store.Mounts(e.Lake.Store), name) {
+			return fault.Invalid.New("request %s covers the mount %s, which this Dredge was not given", e.ID, name)
+		}
+	}
 	if e.inventory, err = inventory.Take(ctx, e.Lake); err != nil {
 		return err
 	}
@@ -96,7 +102,7 @@ func changes(t *inventory.Table) bool {
 
 // fullSearch is a search of everything that must not hold the request's subjects.
 func (e *erasure) fullSearch() search.Search {
-	s := search.Search{Matcher: e.matcher, Inventory: e.inventory, Env: e.Env}
+	s := search.Search{Matcher: e.matcher, Inventory: e.inventory, Cleared: cmp.Or(e.Plan.Cleared, e.Completed), Env: e.Env}
 	s.Tables = slices.DeleteFunc(slices.Clone(e.covered), func(t *inventory.Table) bool { return t.Action == policy.Retain && t.Unreadable == nil })
 	if e.Plan.From == "" {
 		s.Loose = slices.DeleteFunc(slices.Clone(e.inventory.Loose), func(item inventory.Item) bool { return store.Within(item.Key, ledger.SubjectsDir) })

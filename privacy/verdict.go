@@ -19,6 +19,8 @@ type residue struct {
 	rows         int64
 	// until is when it can go. It is zero if Dredge cannot remove it.
 	until time.Time
+	// opaque is set if it only may hold the subjects, and nobody can look.
+	opaque bool
 }
 
 // A verdict is what is left in a table, and what can be done about that now.
@@ -45,7 +47,7 @@ func residueOf(f search.Finding, advice string, until time.Time) residue {
 	if advice != "" {
 		detail += "; " + advice
 	}
-	return residue{f.Key, detail, f.Rows, until}
+	return residue{f.Key, detail, f.Rows, until, f.Place == search.Unreadable && f.Remnant != nil && f.Remnant.Opaque()}
 }
 
 func (v *verdict) note(f search.Finding, advice string, until time.Time) {
@@ -60,8 +62,9 @@ const (
 
 var never time.Time
 
-// judge decides what to do about a table's findings, given how the request's own repair of it failed.
-func (e *erasure) judge(ctx context.Context, t *inventory.Table, findings []search.Finding, tr trail, failure error) (v verdict) {
+// judge decides what to do about a table's findings, given how the request's own repair of it went.
+func (e *erasure) judge(ctx context.Context, t *inventory.Table, findings []search.Finding, state *tableState) (v verdict) {
+	tr, failure := state.trail, state.failure
 	if failure != nil {
 		v.residue = append(v.residue, residue{path: t.Dir, detail: "the table could not be changed: " + failure.Error()})
 	}
@@ -78,7 +81,7 @@ func (e *erasure) judge(ctx context.Context, t *inventory.Table, findings []sear
 		switch {
 		case f.Live != nil || f.Place == search.Definition:
 			v.judgeLive(t, f)
-		case f.Place != search.Log:
+		case f.Place != search.Log: // an old version of the log is another place
 			stored = append(stored, f)
 		case !stuck:
 			v.cutBefore, stored = max(v.cutBefore, e.cutFor(f)), append(stored, f)
@@ -88,7 +91,7 @@ func (e *erasure) judge(ctx context.Context, t *inventory.Table, findings []sear
 		v.cutBefore = max(v.cutBefore, tr.fence+1)
 	}
 	if stored != nil || tr.fence > 0 || changes(t) {
-		if err := e.judgeStored(ctx, t, stored, tr, &v); err != nil {
+		if err := e.judgeStored(ctx, t, stored, state, &v); err != nil {
 			v.residue = append(v.residue, residue{path: t.Dir, detail: "the table cannot be vacuumed: " + err.Error()})
 		}
 	}
@@ -136,8 +139,8 @@ func (e *erasure) vacuumOptions(t *inventory.Table, cutBefore int64, keepFiles b
 }
 
 // judgeStored asks VACUUM what it would do about everything but the live files.
-func (e *erasure) judgeStored(ctx context.Context, t *inventory.Table, findings []search.Finding, tr trail, v *verdict) error {
-	options := e.vacuumOptions(t, v.cutBefore, false)
+func (e *erasure) judgeStored(ctx context.Context, t *inventory.Table, findings []search.Finding, state *tableState, v *verdict) error {
+	tr, options := state.trail, e.vacuumOptions(t, v.cutBefore, false)
 	options.DryRun, options.KeepFiles = true, tr.fence == 0 && !slices.ContainsFunc(findings, holdsRows)
 	report, err := vacuum.Run(ctx, t.Table, options)
 	if err != nil {
@@ -147,7 +150,8 @@ func (e *erasure) judgeStored(ctx context.Context, t *inventory.Table, findings 
 	for _, f := range slices.Concat(report.Deleted, report.Kept, report.Waiting) {
 		fates[f.Key] = f
 	}
-	for _, f := range findings {
+	v.judgeRemnants(t, findings, report, state)
+	for _, f := range slices.DeleteFunc(slices.Clone(findings), func(f search.Finding) bool { return f.Remnant != nil }) {
 		fate, isVacuums := fates[f.Key]
 		v.needsFence = v.needsFence || isVacuums && tr.fence == 0
 		switch {
@@ -173,7 +177,7 @@ func (e *erasure) judgeStored(ctx context.Context, t *inventory.Table, findings 
 		v.residue = append(v.residue, residue{path: report.Kept[i].Key, detail: "it has the old values, and the clone " + report.Kept[i].For + " still uses it"})
 	}
 	if wait, waits := report.Waits(max(v.cutBefore, e.startOf(t.Snapshot)+1)); waits {
-		v.residue = append(v.residue, residue{t.LogKey(""), fmt.Sprintf("the log before version %d describes rows that are gone; %s", wait.Cut, wait.Reason), 0, wait.Until})
+		v.residue = append(v.residue, residue{t.LogKey(""), fmt.Sprintf("the log before version %d describes rows that are gone; %s", wait.Cut, wait.Reason), 0, wait.Until, false})
 	}
 	if report.Cut > 0 {
 		v.purge, v.residue = true, append(v.residue, residue{path: t.LogKey(""), detail: "the log describes rows that are gone; " + adviceRepaired})
@@ -182,7 +186,7 @@ func (e *erasure) judgeStored(ctx context.Context, t *inventory.Table, findings 
 }
 
 func holdsRows(f search.Finding) bool {
-	return f.Place != search.Log && f.Place != search.Manifest && f.Place != search.Folder
+	return f.Remnant == nil && f.Place != search.Log && f.Place != search.Manifest && f.Place != search.Folder
 }
 
 // judgeIceberg reports UniForm's manifests from before the erasure. Their statistics may hold a part of any value.

@@ -21,6 +21,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"dredge/catalog"
+	"dredge/exec/cluster"
 	"dredge/lakefmt/store"
 	"dredge/server/access"
 	"dredge/server/audit"
@@ -40,6 +41,9 @@ type Config struct {
 	Memory int64
 	// QueryLogRetention is how long dredge.query_log keeps its entries. With zero it records none.
 	QueryLogRetention time.Duration
+	// Cluster, if it has a scheduler, takes large jobs. Its workers open the lake by Address.
+	Cluster cluster.Cluster
+	Address catalog.Address
 }
 
 // An Engine runs SQL on one lake.
@@ -72,6 +76,10 @@ var configureGMS = sync.OnceValue(func() error {
 			Name: name, Scope: sql.GetMysqlScope(sql.SystemVariableScope_Both), Dynamic: true, Type: types.NewSystemBoolType(name), Default: int8(1),
 		}})
 	}
+	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&sql.MysqlSystemVariable{
+		Name: session.VarSpark, Scope: sql.GetMysqlScope(sql.SystemVariableScope_Both), Dynamic: true,
+		Type: types.NewSystemEnumType(session.VarSpark, "auto", "always", "never"), Default: "auto",
+	}})
 	return sql.SystemVariables.AssignValues(map[string]any{
 		"secure_file_priv": "NULL", "local_infile": int8(1), "time_zone": "+00:00", "transaction_isolation": "READ-COMMITTED",
 		"version_comment": "Dredge", "max_connections": int64(maxConnections),
@@ -79,25 +87,36 @@ var configureGMS = sync.OnceValue(func() error {
 })
 
 // Open opens a lake, and finishes any transaction that a crash left half done.
-func Open(ctx context.Context, config Config) (_ *Engine, err error) {
+func Open(ctx context.Context, config Config) (*Engine, error) {
+	state, err := openState(config.State, config.Lake)
+	if err != nil {
+		return nil, err
+	}
+	lake := catalog.NewLake(config.Lake)
+	e, err := newEngine(session.Resources{
+		Lake: lake, Audit: audit.New(lake, config.QueryLogRetention), Cluster: config.Cluster, LakeAt: config.Address.Absolute(),
+		Memory: config.Memory, SpillDir: string(state), ErasureKeys: sync.OnceValues(state.erasureKeys), LockErasures: state.lockErasures,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.state, e.resources.Accounts.Save = state, state.saveGrants
+	return e, lake.Recover(ctx)
+}
+
+func newEngine(resources session.Resources) (*Engine, error) {
 	if err := configureGMS(); err != nil {
 		return nil, err
 	}
-	e := &Engine{metrics: newMetrics()}
-	if e.state, err = openState(config.State, config.Lake); err != nil {
-		return nil, err
-	}
-	e.resources = session.Resources{Lake: catalog.NewLake(config.Lake), Memory: config.Memory, SpillDir: string(e.state),
-		ErasureKeys: sync.OnceValues(e.state.erasureKeys), LockErasures: e.state.lockErasures}
-	e.resources.Audit = audit.New(e.resources.Lake, config.QueryLogRetention)
+	e := &Engine{resources: resources, metrics: newMetrics()}
 	parser := new(command.Parser)
 	parser.Analyzer = analyzer.NewBuilder(tables.Provider{Lake: e.resources.Lake}).
 		AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: parser}}).Build()
 	e.gms = sqle.New(parser.Analyzer, nil)
-	e.resources.Accounts = &access.Accounts{DB: parser.Analyzer.Catalog.MySQLDb, Secret: e.resources.ErasureKeys, Save: e.state.saveGrants}
+	e.resources.Accounts = &access.Accounts{DB: parser.Analyzer.Catalog.MySQLDb, Secret: e.resources.ErasureKeys}
 	processes := &processList{ProcessList: e.gms.ProcessList, accounts: parser.Analyzer.Catalog.MySQLDb}
 	e.gms.ProcessList, parser.Analyzer.ExecBuilder.PriorityBuilder = processes, processes
-	return e, e.resources.Lake.Recover(ctx)
+	return e, nil
 }
 
 // Lake is the engine's catalog.
@@ -108,6 +127,10 @@ func (e *Engine) Close() error {
 	if e.resources.Audit.Flush(context.Background()) != nil {
 		slog.Warn("the last entries of the query log could not be written")
 	}
+	return e.release()
+}
+
+func (e *Engine) release() error {
 	_ = e.gms.Close() // it reports its own shutdown as an error
 	return e.Lake().Store.Close()
 }

@@ -2,8 +2,10 @@ package sqltests
 
 import (
 	"context"
+	"errors"
 	"math/big"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,9 +40,12 @@ var refusals = map[string]string{
 
 func TestCorpus(t *testing.T) {
 	items, s := Corpus(t, "delta"), newSite(t)
-	for _, item := range items {
-		Check(os.CopyFS(s.path("corpus/"+item["name"]), os.DirFS(Shared(t, "corpus", "delta", item["name"], "table"))))
-	}
+	s.edit(func(folder string) (err error) {
+		for _, item := range items {
+			err = errors.Join(err, os.CopyFS(filepath.Join(folder, "corpus", item["name"]), os.DirFS(Shared(t, "corpus", "delta", item["name"], "table"))))
+		}
+		return err
+	})
 	s.root.must("SET spark.databricks.delta.retentionDurationCheck.enabled = false")
 	if listed := s.root.rows("SHOW TABLES FROM corpus"); len(listed) != len(items) {
 		t.Errorf("SHOW TABLES lists %d of %d", len(listed), len(items))
@@ -50,6 +55,7 @@ func TestCorpus(t *testing.T) {
 	s.root.want("SELECT count(DISTINCT table_name) FROM information_schema.columns WHERE table_schema = 'corpus'", strconv.Itoa(len(items)-len(refusals)))
 	s.root.want("SELECT count(DISTINCT table_name) > 80 FROM dredge.history", "1")
 
+	var refused []string
 	for _, item := range items {
 		t.Run(item["name"], func(t *testing.T) {
 			c, table := *s.root, "corpus."+dialect.QuoteName(item["name"])
@@ -59,7 +65,7 @@ func TestCorpus(t *testing.T) {
 						t.Errorf("%s: %v", statement, err)
 					}
 				}
-				Check(os.RemoveAll(s.path("corpus/" + item["name"])))
+				refused = append(refused, item["name"])
 				return
 			}
 			snapshot := Must(s.engine.Lake().At("corpus/" + item["name"]).Latest(context.Background()))
@@ -68,6 +74,12 @@ func TestCorpus(t *testing.T) {
 			deleteAndVacuum(t, &c, table, mySQLPredicate(item["delete_predicate"]))
 		})
 	}
+	s.edit(func(folder string) (err error) {
+		for _, name := range refused {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, "corpus", name)))
+		}
+		return err
+	})
 	s.checkTables()
 }
 

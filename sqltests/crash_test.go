@@ -19,11 +19,12 @@ func failEachWrite(t *testing.T, setup, statements []string, check func(s *site,
 	for _, statement := range setup {
 		template.root.must(statement)
 	}
+	original := template.path(".")
 	for _, how := range []Failure{Refused, TimedOut, Crashed} {
 		for n, reached := 0, true; reached && !t.Failed(); n++ {
 			t.Run(fmt.Sprint(how, n), func(t *testing.T) {
-				s := &site{T: t, lake: t.TempDir(), state: template.state, memory: template.memory}
-				Check(os.CopyFS(s.lake, os.DirFS(template.lake)))
+				s := &site{T: t, lake: t.TempDir(), url: newURL(), state: template.state, memory: template.memory}
+				s.edit(func(folder string) error { return os.CopyFS(folder, os.DirFS(original)) })
 				s.start()
 				s.disk.Fail(n, how)
 				var err error

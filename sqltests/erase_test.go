@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -185,6 +186,9 @@ func TestPlantedResidueIsCaught(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
+			if slices.ContainsFunc(slices.Collect(maps.Keys(c.files)), func(key string) bool { return strings.HasSuffix(key, "/") }) {
+				s = newLocalSite(t)
+			}
 			s.write("in/others.csv", "trans"+planted+",planted@example.com.au")
 			for _, statement := range []string{
 				"CREATE TABLE t AS SELECT 'bo@example.com' AS email", "ALTER TABLE t ALTER COLUMN email SET TAGS ('identifier' = 'email')",
@@ -193,7 +197,7 @@ func TestPlantedResidueIsCaught(t *testing.T) {
 				s.root.must(statement)
 			}
 			s.root.want("VERIFY ERASURE 'before'", "before | verified | ...")
-			Check(os.Remove(s.path("in/others.csv")))
+			s.remove("in/others.csv")
 			for key, content := range c.files {
 				if strings.HasSuffix(key, "/") {
 					Check(os.MkdirAll(s.path(key), 0o777))

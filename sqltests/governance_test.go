@@ -50,7 +50,10 @@ func TestMaskedPlansAndErrorsTellNothing(t *testing.T) {
 			t.Errorf("the plans tell which id exists: %v", plans)
 		}
 	}
-	Check(os.Truncate(Must(filepath.Glob(s.path("orders/id=1/*.parquet")))[0], 10))
+	file := s.glob("orders/id=1/*.parquet")[0]
+	s.edit(func(string) error { return os.Truncate(file, 10) })
+	s.restart()
+	ana = s.connect("ana", "pw")
 	ana.wantError("SELECT name FROM orders", 1194, "orders/id=…/part-")
 }
 
@@ -68,14 +71,14 @@ func TestInterruptedPseudonymizeCanBeRepeated(t *testing.T) {
 func TestDroppingAMonthReadsNoDataFile(t *testing.T) {
 	s := newSite(t)
 	s.root.all("CREATE TABLE t (at TIMESTAMP, month INT) PARTITIONED BY (month)", "INSERT INTO t VALUES ('2020-01-01', 1), ('2020-01-31', 1), (now(), 2)", "ALTER TABLE t SET RETENTION 36 MONTHS ON at")
-	for _, file := range Must(filepath.Glob(s.path("t/*/*.parquet"))) {
-		Check(os.Truncate(file, 0))
+	for _, file := range s.glob("t/*/*.parquet") {
+		s.edit(func(string) error { return os.Truncate(file, 0) })
 	}
 	s.root.want("ENFORCE RETENTION", "t | deleted | 2 | 1 | ...read: 0...", "t | purged | ...", "t | remains | ...within the retention period")
 }
 
 func TestRawZoneGoesByModificationTime(t *testing.T) {
-	s := newSite(t)
+	s := newLocalSite(t)
 	Check(os.MkdirAll(s.path("landing/old"), 0o755))
 	s.root.all("CREATE TABLE t AS SELECT 1 AS id", "CREATE RAW ZONE landing LOCATION 'landing' RETENTION 30 DAYS")
 	Check(os.Symlink("../t", s.path("landing/link")))

@@ -2,24 +2,23 @@ package sqltests
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log"
-	"net/url"
+	"math"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/go-sql-driver/mysql"
 
-	"dredge/lakefmt/delta/admin"
+	"dredge/catalog"
+	"dredge/exec/cluster"
 	. "dredge/lakefmt/laketest"
 	"dredge/lakefmt/store"
 	"dredge/server"
@@ -56,26 +55,31 @@ func TestMain(m *testing.M) {
 // A site is a lake, its state folder and a server on them.
 type site struct {
 	*testing.T
-	lake, state  string
-	memory       int64
-	logRetention time.Duration
-	disk         *Disk
-	engine       *server.Engine
-	address      string
-	stop         func()
-	root         *client
+	// url is that of a lake in a bucket.
+	lake, url, state string
+	memory           int64
+	logRetention     time.Duration
+	disk             *Disk
+	workers          workers
+	engine           *server.Engine
+	address          string
+	stop             func()
+	root             *client
 }
 
-func newSite(t *testing.T) *site {
-	s := &site{T: t, lake: t.TempDir(), state: t.TempDir(), memory: 1 << 30, logRetention: time.Hour}
+func newSiteAt(t *testing.T, url string) *site {
+	s := &site{T: t, url: url, lake: t.TempDir(), state: t.TempDir(), memory: 1 << 30, logRetention: time.Hour}
 	s.start()
 	return s
 }
 
-func (s *site) start() {
+func (s *site) start() { s.startOn(s.storage()) }
+
+func (s *site) startOn(lake store.Store) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s.disk = &Disk{Store: Must(store.OpenLocal(s.lake))}
-	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention}))
+	s.disk = &Disk{Store: lake}
+	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention,
+		Address: catalog.Address{Root: cmp.Or(s.url, s.lake)}, Cluster: cluster.Cluster{Scheduler: &s.workers, From: math.MaxInt64}}))
 	listener := Must(engine.Listen("127.0.0.1:0", rootPassword))
 	served := make(chan error)
 	go func() { served <- listener.Serve(ctx) }()
@@ -87,14 +91,16 @@ func (s *site) start() {
 	s.root = s.connect("root", rootPassword)
 }
 
-func (s *site) restart() {
+func (s *site) restart() { s.reopen(s.storage()) }
+
+func (s *site) reopen(lake store.Store) {
 	s.stop()
-	s.start()
+	s.startOn(lake)
 }
 
 // another starts a second server on the same lake.
 func (s *site) another() *site {
-	other := &site{T: s.T, lake: s.lake, state: s.TempDir(), memory: s.memory}
+	other := &site{T: s.T, lake: s.lake, url: s.url, state: s.TempDir(), memory: s.memory}
 	other.start()
 	return other
 }
@@ -233,66 +239,5 @@ func (c *client) wantError(statement string, code int, part string) {
 	c.Helper()
 	if _, err := c.query(statement); codeOf(err) != code || !strings.Contains(fmt.Sprint(err), part) {
 		c.Errorf("%.300s\ngot %v\nwant error %d with %q", statement, err, code, part)
-	}
-}
-
-func (s *site) path(key string) string { return filepath.Join(s.lake, key) }
-
-func (s *site) write(key, content string) {
-	Check(os.MkdirAll(filepath.Dir(s.path(key)), 0o777))
-	Check(os.WriteFile(s.path(key), []byte(content), 0o666))
-}
-
-func (s *site) glob(pattern string) []string { return Must(filepath.Glob(s.path(pattern))) }
-
-func (s *site) checkTables() {
-	s.Helper()
-	ctx := context.Background()
-	for _, table := range append(Must(s.engine.Lake().All(ctx)), Must(s.engine.Lake().SystemTables(ctx))...) {
-		for _, problem := range Must(admin.Check(ctx, table)) {
-			s.Errorf("dredge check: %s", problem)
-		}
-	}
-}
-
-// holders lists the files under some folders whose names, bytes or
-// decompressed pages hold a text. It reads Parquet with arrow-go, not with Dredge.
-func holders(text string, dirs ...string) (found []string) {
-	for _, dir := range dirs {
-		Check(filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-			plain, _ := url.PathUnescape(strings.TrimPrefix(name, dir))
-			if err == nil && (strings.Contains(plain, text) || !entry.IsDir() && fileHolds(Must(os.ReadFile(name)), text)) {
-				found = append(found, name)
-			}
-			return err
-		}))
-	}
-	return found
-}
-
-func fileHolds(data []byte, text string) bool {
-	if bytes.Contains(data, []byte(text)) || !bytes.HasSuffix(data, []byte("PAR1")) {
-		return bytes.Contains(data, []byte(text))
-	}
-	r := Must(file.NewParquetReader(bytes.NewReader(data)))
-	for g := range r.NumRowGroups() {
-		for c := range r.MetaData().NumColumns() {
-			for pages := Must(r.RowGroup(g).GetColumnPageReader(c)); pages.Next(); {
-				if bytes.Contains(pages.Page().Data(), []byte(text)) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-func (s *site) wantGone(text string) {
-	s.Helper()
-	if found := holders(text, s.lake, s.state); found != nil {
-		s.Errorf("%q is still in %v", text, found)
-	}
-	if strings.Contains(serverLog.text(), text) {
-		s.Errorf("%q is in the server's log", text)
 	}
 }

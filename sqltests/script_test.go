@@ -19,7 +19,7 @@ import (
 
 func TestScripts(t *testing.T) {
 	for _, name := range Must(filepath.Glob("scripts/*.sql")) {
-		ways := []string{"text", "prepared", "slow"}
+		ways := []string{"text", "prepared", "slow", "workers"}
 		if mySQLAddress != "" && strings.HasPrefix(filepath.Base(name), "mysql_") {
 			ways = append(ways, "MySQL")
 		}
@@ -57,6 +57,8 @@ func (s *script) switchTo(name, password string) {
 	}
 	if s.clients[name], c.prepares = c, s.way == "prepared"; s.way == "slow" {
 		c.must("SET dredge_pruning = 0, dredge_page_copy = 0, dredge_vectorized = 0")
+	} else if s.way == "workers" {
+		c.must("SET dredge_spark = 'always'")
 	}
 }
 
@@ -80,7 +82,7 @@ func (s *script) run() {
 			for ; !strings.HasSuffix(line, ";"); s.at++ {
 				line += "\n" + s.lines[s.at]
 			}
-			s.statement(place, strings.ReplaceAll(strings.TrimSuffix(line, ";"), "$LAKE", s.lake))
+			s.statement(place, strings.ReplaceAll(strings.TrimSuffix(line, ";"), "$LAKE", s.location()))
 		}
 	}
 }
@@ -140,7 +142,7 @@ func (s *script) directive(place, line string) {
 	case "@copy":
 		s.write(second, string(Must(os.ReadFile(s.glob(first)[0]))))
 	case "@remove":
-		Check(os.RemoveAll(s.path(operand)))
+		s.remove(operand)
 	case "@upload":
 		content := strings.Join(s.paragraph(), "\n") + "\n"
 		mysql.RegisterReaderHandler(operand, func() io.Reader { return strings.NewReader(content) })
@@ -149,7 +151,7 @@ func (s *script) directive(place, line string) {
 			s.Errorf("%s: %s: found %v", place, line, found)
 		}
 	case "@stored":
-		if holders(operand, s.lake) == nil {
+		if s.holders(operand) == nil {
 			s.Errorf("%s: %s: it is not", place, line)
 		}
 	case "@gone":

@@ -149,7 +149,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLinksDoNotLeadOutOfTheLake(t *testing.T) {
-	s, outside := newSite(t), t.TempDir()
+	s, outside := newLocalSite(t), t.TempDir()
 	s.root.numbers("t", 10, "")
 	Check(os.CopyFS(filepath.Join(outside, "t"), os.DirFS(s.path("t"))))
 	Check(os.Symlink(outside, s.path("linked")))

@@ -11,7 +11,6 @@ import (
 	"dredge/catalog"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/admin"
-	"dredge/lakefmt/store"
 )
 
 func checkCommand() *cli.Command {
@@ -20,7 +19,7 @@ func checkCommand() *cli.Command {
 		Usage:       "check that logs, files and statistics agree",
 		ArgsUsage:   "[TABLE]",
 		Description: "Decodes every row of every table, or of the one given as db.table or as a path in the lake. It changes nothing.",
-		Flags:       engineFlags()[:1],
+		Flags:       lakeFlags(),
 		Action:      check,
 	}
 }
@@ -29,12 +28,13 @@ func check(ctx context.Context, cmd *cli.Command) error {
 	if cmd.NArg() > 1 {
 		return errors.New("check takes at most one table")
 	}
-	local, err := store.OpenLocal(cmd.String("lake"))
+	const buffers = 256 << 20
+	storage, err := addressOf(cmd).Open(ctx, buffers)
 	if err != nil {
 		return err
 	}
-	defer local.Close()
-	tables, err := tablesToCheck(ctx, catalog.NewLake(local), cmd.Args().First())
+	defer storage.Close()
+	tables, err := tablesToCheck(ctx, catalog.NewLake(storage), cmd.Args().First())
 	if err != nil {
 		return err
 	}

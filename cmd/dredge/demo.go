@@ -16,6 +16,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"dredge/catalog"
 	"dredge/privacy/receipt"
 	"dredge/server"
 )
@@ -76,7 +77,7 @@ func demo(ctx context.Context, cmd *cli.Command) (err error) {
 	if err := errors.Join(os.MkdirAll(dir, 0o777), os.Mkdir(lake, 0o777)); err != nil {
 		return err
 	}
-	engine, err := open(ctx, lake, state, defaultMemory, defaultLogDays)
+	engine, err := open(ctx, server.Config{Address: catalog.Address{Root: lake}, State: state, QueryLogRetention: days(defaultLogDays)}, defaultMemory)
 	if err != nil {
 		return err
 	}

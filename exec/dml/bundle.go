@@ -56,7 +56,6 @@ func (c *Change) runBundle(ctx context.Context, r *Run, s *delta.Snapshot, files
 			return nil, err
 		}
 		all.merge(done)
-		all.read = append(all.read, s.Table.ID(add.Path, add.Vector))
 	}
 	adds, err := shared.close(ctx)
 	all.Adds = append(all.Adds, adds...)

@@ -8,9 +8,7 @@ import (
 
 	"dredge/exec"
 	"dredge/exec/expr"
-	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
-	"dredge/lakefmt/delta/datafile"
 )
 
 // A Change is a DELETE or an UPDATE: an action on the rows that come out of a
@@ -30,6 +28,8 @@ type Change struct {
 	MatchesWhole func(*delta.Add) bool
 	// Predicate is the statement's condition for history, without its literals.
 	Predicate string
+	// Recipe, if set, lets a worker bind the statement again.
+	Recipe any
 
 	assigned []int // the positions of the columns that get new values
 	consumer func(*editor) exec.Consumer
@@ -53,17 +53,11 @@ func (c *Change) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, 
 		if err := s.CheckRemove(); err != nil {
 			return nil, err
 		}
-		actions := []Action{{Set: c.Set}}
-		if err := c.prepare(ctx, r, actions, func(e *editor) exec.Consumer {
-			return func(b *expr.Batch, rows expr.Rows) error {
-				_, _, err := e.act(actions, b, rows)
-				return err
-			}
-		}); err != nil {
+		if err := c.prepare(ctx, r, c); err != nil {
 			return nil, err
 		}
 	}
-	o, dropped, err := c.runTasks(ctx, r, s)
+	o, dropped, err := c.runTasks(ctx, r, s, c)
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +74,29 @@ func (c *Change) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, 
 	return o, nil
 }
 
-// prepare builds the joins' tables and works out which columns the actions assign.
-func (c *Change) prepare(ctx context.Context, r *Run, actions []Action, consumer func(*editor) exec.Consumer) error {
-	c.started, c.consumer = time.Now(), consumer
+// prepare builds the joins' tables for the change, or for the MERGE that it is a part of.
+func (c *Change) prepare(ctx context.Context, r *Run, whole tasker) error {
+	c.started = time.Now()
+	err := exec.RunBuilds(ctx, r.Env, c.Builds)
+	whole.ready()
+	return err
+}
+
+func (c *Change) share() (any, []exec.Build) { return c.Recipe, c.Builds }
+
+func (c *Change) ready() {
+	actions := []Action{{Set: c.Set}}
+	c.assign(actions)
+	c.consumer = func(e *editor) exec.Consumer {
+		return func(b *expr.Batch, rows expr.Rows) error {
+			_, _, err := e.act(actions, b, rows)
+			return err
+		}
+	}
+}
+
+// assign works out which columns some actions give new values.
+func (c *Change) assign(actions []Action) {
 	assigned := map[int]bool{}
 	for _, a := range actions {
 		for at := range a.Set {
@@ -97,12 +111,11 @@ func (c *Change) prepare(ctx context.Context, r *Run, actions []Action, consumer
 		}
 	}
 	c.assigned = slices.Sorted(maps.Keys(assigned))
-	return exec.RunBuilds(ctx, r.Env, c.Builds)
 }
 
 // runTasks runs a task for each file of the snapshot that pruning leaves and
 // that has no result yet. It also returns the files that go whole.
-func (c *Change) runTasks(ctx context.Context, r *Run, s *delta.Snapshot) (o *Outcome, dropped []*delta.Add, err error) {
+func (c *Change) runTasks(ctx context.Context, r *Run, s *delta.Snapshot, whole tasker) (o *Outcome, dropped []*delta.Add, err error) {
 	scan := *c.Target
 	scan.Files = s.Files
 	files, err := scan.Prune(ctx, r.Env)
@@ -123,21 +136,32 @@ func (c *Change) runTasks(ctx context.Context, r *Run, s *delta.Snapshot) (o *Ou
 		}
 	}
 	todo := slices.DeleteFunc(slices.Clone(files), func(add *delta.Add) bool { return !waiting[s.Table.ID(add.Path, add.Vector)] })
-	r.Progress.Total.Add(delta.Bytes(todo))
-	r.Files(s)
-	jobs := bundles(s, todo)
-	results, err := parallel.Map(ctx, datafile.Workers(len(jobs), delta.Bytes(todo)), jobs, func(ctx context.Context, bundle []*delta.Add) (*result, error) {
-		return c.runBundle(ctx, r, s, bundle)
+	todo = slices.DeleteFunc(todo, func(add *delta.Add) bool {
+		rows, known := add.Rows()
+		if !known || !c.dropsWhole(r, add) {
+			return false
+		}
+		done := &result{Tally: Tally{Deleted: rows}, read: []delta.FileID{s.Table.ID(add.Path, add.Vector)}}
+		done.drop(add)
+		c.results = append(c.results, done)
+		return true
 	})
+	jobs := bundles(s, todo)
+	results, err := runBundles(ctx, r, s, whole, jobs)
 	if err != nil {
 		return nil, nil, err
+	}
+	for i, done := range results {
+		for _, add := range jobs[i] {
+			done.read = append(done.read, s.Table.ID(add.Path, add.Vector))
+		}
 	}
 	var all result
 	c.results = append(c.results, results...)
 	for _, done := range c.results {
 		all.merge(done)
 	}
-	return &Outcome{Actions: all.Actions, Tally: all.Tally}, all.unrecorded, nil
+	return &Outcome{Actions: all.Actions, Tally: all.Tally}, all.Unrecorded, nil
 }
 
 // recordRest writes change data for the files that were dropped or inserted

@@ -38,11 +38,10 @@ func (m *Merge) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 			return nil, err
 		}
 	}
-	if err := m.prepare(ctx, r, slices.Concat(m.Matched, m.BySource), m.consume); err != nil {
+	if err := m.prepare(ctx, r, m); err != nil {
 		return nil, err
 	}
-	m.matchedSource = make([]atomic.Bool, m.Source.Table.Rows())
-	o, dropped, err := m.runTasks(ctx, r, s)
+	o, dropped, err := m.runTasks(ctx, r, s, m)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +68,33 @@ func (m *Merge) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 		"numTargetRowsNotMatchedBySourceDeleted": m.counts[1][0].Load(), "numTargetRowsNotMatchedBySourceUpdated": m.counts[1][1].Load(),
 	})
 	return o, nil
+}
+
+func (m *Merge) ready() {
+	m.assign(slices.Concat(m.Matched, m.BySource))
+	m.consumer, m.matchedSource = m.consume, make([]atomic.Bool, m.Source.Table.Rows())
+}
+
+// tell puts into a worker's report what its tasks have matched.
+func (m *Merge) tell(done *report) {
+	for row := range m.matchedSource {
+		if m.matchedSource[row].Load() {
+			done.Matched = append(done.Matched, int32(row))
+		}
+	}
+	for i := range 4 {
+		done.Counts[i/2][i%2] = m.counts[i/2][i%2].Load()
+	}
+}
+
+// absorb is the inverse of tell.
+func (m *Merge) absorb(done report) {
+	for _, row := range done.Matched {
+		m.matchedSource[row].Store(true)
+	}
+	for i := range 4 {
+		m.counts[i/2][i%2].Add(done.Counts[i/2][i%2])
+	}
 }
 
 var errAmbiguous = fault.Invalid.New("several source rows match the same row of the target, which the MERGE may update; make the source unique on the ON condition")

@@ -30,7 +30,7 @@ type Optimize struct {
 
 	// minFiles is how many small files make a partition worth compacting, if more than two.
 	minFiles int64
-	results  []result
+	results  []*result
 }
 
 // A bin is files that are rewritten together: of one partition, and storing their timestamps alike.
@@ -51,7 +51,7 @@ func (*Optimize) CanFollow() bool { return true }
 // Run implements Statement.
 func (o *Optimize) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, error) {
 	live, scan := s.FileIDs(), *o.Target
-	o.results = slices.DeleteFunc(o.results, func(done result) bool {
+	o.results = slices.DeleteFunc(o.results, func(done *result) bool {
 		return slices.ContainsFunc(done.Removes, func(r *delta.Remove) bool { return !live[s.Table.ID(r.Path, r.Vector)] })
 	})
 	// After a lost race it does not chase files that were added meanwhile, unless nothing else is left.
@@ -62,7 +62,10 @@ func (o *Optimize) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome
 			return nil, err
 		}
 		r.Files(s)
-		if o.results, err = parallel.Map(ctx, o.workers(bins), bins, func(ctx context.Context, b bin) (result, error) { return o.rewrite(ctx, r, s, b, len(bins)) }); err != nil {
+		if o.results, err = parallel.Map(ctx, o.workers(bins), bins, func(ctx context.Context, b bin) (*result, error) {
+			done, err := o.rewrite(ctx, r, s, b, len(bins))
+			return &done, err
+		}); err != nil {
 			return nil, err
 		}
 	}

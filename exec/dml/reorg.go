@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"dredge/exec"
-	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/datafile"
 	"dredge/lakefmt/parquet"
+	"dredge/lakefmt/store"
 )
 
 // A Reorg splices the files that still store hidden rows, dropped columns or unused dictionary entries.
@@ -32,41 +32,52 @@ func (g *Reorg) Run(ctx context.Context, r *Run, s *delta.Snapshot) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	r.Progress.Total.Add(delta.Bytes(files))
-	output := r.Files(s)
-	results, err := parallel.Map(ctx, datafile.Workers(len(files), delta.Bytes(files)), files, func(ctx context.Context, add *delta.Add) (done result, _ error) {
-		defer r.Progress.Done.Add(add.Size)
-		f, err := datafile.Open(ctx, s, add)
-		if err != nil {
-			return done, err
-		}
-		defer f.Close()
-		done.FilesRead = 1
-		if stale, err := isStale(ctx, f); err != nil || !stale && !g.Rewrite[add.Path] {
-			return done, err
-		}
-		done.Removes, done.FilesRewritten, done.BytesTouched = delta.RetireAll([]*delta.Add{add}, false), 1, add.Size
-		if done.Deleted, done.Copied = add.Vector.Hides(), int64(f.NumRows())-add.Vector.Hides(); r.DryRun {
-			return done, nil
-		}
-		if g.Rewrite[add.Path] {
-			all := survivors{}
-			if err = all.take(ctx, output, f, nil); err == nil {
-				done.Adds, err = all.close(ctx)
-			}
-			return done, err
-		}
-		purged, _, err := output.Splice(ctx, f, parquet.Edit{})
-		if purged != nil {
-			done.Adds = []*delta.Add{purged}
-		}
-		return done, err
-	})
+	results, err := runBundles(ctx, r, s, g, slices.Collect(slices.Chunk(files, 1)))
 	if err != nil {
 		return nil, err
 	}
-	o := rearranged(results, delta.Operation{Name: delta.OpReorg, Parameters: map[string]string{"predicate": g.Predicate, "applyPurge": "true"}})
-	return o, nil
+	return rearranged(results, delta.Operation{Name: delta.OpReorg, Parameters: map[string]string{"predicate": g.Predicate, "applyPurge": "true"}}), nil
+}
+
+type reorgRecipe struct{ Rewrite map[string]bool }
+
+func (g *Reorg) share() (any, []exec.Build) {
+	if _, isTemporary := g.Target.Snapshot.Table.Store.(*store.Memory); isTemporary {
+		return nil, nil
+	}
+	return &reorgRecipe{g.Rewrite}, nil
+}
+
+func (*Reorg) ready() {}
+
+func (g *Reorg) runBundle(ctx context.Context, r *Run, s *delta.Snapshot, files []*delta.Add) (*result, error) {
+	add, output, done := files[0], r.Files(s), new(result)
+	defer r.Progress.Done.Add(add.Size)
+	f, err := datafile.Open(ctx, s, add)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	done.FilesRead = 1
+	if stale, err := isStale(ctx, f); err != nil || !stale && !g.Rewrite[add.Path] {
+		return done, err
+	}
+	done.Removes, done.FilesRewritten, done.BytesTouched = delta.RetireAll(files, false), 1, add.Size
+	if done.Deleted, done.Copied = add.Vector.Hides(), int64(f.NumRows())-add.Vector.Hides(); r.DryRun {
+		return done, nil
+	}
+	if g.Rewrite[add.Path] {
+		all := survivors{}
+		if err = all.take(ctx, output, f, nil); err == nil {
+			done.Adds, err = all.close(ctx)
+		}
+		return done, err
+	}
+	purged, _, err := output.Splice(ctx, f, parquet.Edit{})
+	if purged != nil {
+		done.Adds = []*delta.Add{purged}
+	}
+	return done, err
 }
 
 func isStale(ctx context.Context, f *datafile.File) (bool, error) {
@@ -77,7 +88,7 @@ func isStale(ctx context.Context, f *datafile.File) (bool, error) {
 }
 
 // rearranged gathers the results of a statement that moves rows and changes none.
-func rearranged(results []result, op delta.Operation) *Outcome {
+func rearranged(results []*result, op delta.Operation) *Outcome {
 	o := &Outcome{Operation: op}
 	for _, done := range results {
 		o.Actions.Append(&done.Actions)

@@ -21,14 +21,14 @@ type result struct {
 	delta.Actions
 	Tally
 	read []delta.FileID
-	// unrecorded are the files that went whole, with no change data written for them.
-	unrecorded []*delta.Add
+	// Unrecorded are the files that went whole, with no change data written for them.
+	Unrecorded []*delta.Add
 }
 
 func (r *result) merge(other *result) {
 	r.Append(&other.Actions)
 	r.add(other.Tally)
-	r.unrecorded = append(r.unrecorded, other.unrecorded...)
+	r.Unrecorded = append(r.Unrecorded, other.Unrecorded...)
 }
 
 // A task changes one file.
@@ -45,11 +45,6 @@ type task struct {
 func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *delta.Add, shared survivors) (*result, error) {
 	defer r.Progress.Done.Add(add.Size)
 	t := &task{Run: r, change: c, survivors: shared}
-	if rows, known := add.Rows(); known && c.dropsWhole(r, add) {
-		t.Deleted = rows
-		t.drop(add)
-		return &t.result, nil
-	}
 	var err error
 	if t.file, err = datafile.Open(ctx, s, add); err != nil {
 		return nil, err
@@ -82,8 +77,8 @@ func (c *Change) runTask(ctx context.Context, r *Run, s *delta.Snapshot, add *de
 }
 
 // drop retires a file all of whose rows go.
-func (t *task) drop(add *delta.Add) {
-	t.FilesDropped, t.BytesTouched, t.Removes, t.unrecorded = 1, add.Size, []*delta.Remove{add.Retire(true)}, []*delta.Add{add}
+func (r *result) drop(add *delta.Add) {
+	r.FilesDropped, r.BytesTouched, r.Removes, r.Unrecorded = 1, add.Size, []*delta.Remove{add.Retire(true)}, []*delta.Add{add}
 }
 
 func (t *task) find(ctx context.Context) error {

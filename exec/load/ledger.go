@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"dredge/internal/fault"
+	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/store"
 )
@@ -27,25 +29,27 @@ func List(ctx context.Context, s store.Store, key, pattern string) (files []File
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range keys {
-		if matches, err := path.Match(cmp.Or(pattern, "*"), path.Base(key)); err != nil {
-			return nil, fault.Invalid.New("the PATTERN is not a valid glob")
-		} else if !matches {
-			continue
-		}
-		info, err := s.Stat(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, File{Name: key, Size: info.Size, Modified: info.Modified, Open: func(ctx context.Context) (io.ReaderAt, func() error, error) {
-			r, err := s.Open(ctx, key)
-			return r, func() error { return r.Close() }, err
-		}})
+	if _, err := path.Match(pattern, ""); err != nil {
+		return nil, fault.Invalid.New("the PATTERN is not a valid glob")
 	}
-	if files == nil {
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		matches, _ := path.Match(cmp.Or(pattern, "*"), path.Base(key))
+		return !matches
+	})
+	files, err = parallel.Map(ctx, store.Readers(s, key), keys, func(ctx context.Context, key string) (File, error) {
+		info, err := s.Stat(ctx, key)
+		return File{Name: key, Size: info.Size, Modified: info.Modified, Open: func(ctx context.Context) (io.ReaderAt, func() error, error) {
+			r, err := s.Open(ctx, key, store.Fresh)
+			if err != nil {
+				return nil, nil, err
+			}
+			return store.Whole(r), r.Close, nil
+		}}, err
+	})
+	if len(files) == 0 {
 		return nil, fault.Gone.New("there are no files to load at %s", path.Join(key, pattern))
 	}
-	return files, nil
+	return files, err
 }
 
 func receipt(parts ...any) *delta.Txn {

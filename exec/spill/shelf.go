@@ -2,15 +2,14 @@ package spill
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"sync"
 
+	"dredge/lakefmt/column"
+
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 )
 
 // A Shelf puts rows aside: in memory while it has room, and then on disk. It is safe for concurrent use.
@@ -53,16 +52,10 @@ func (s *Shelf) Keep(columns []arrow.Array, size int) (Piece, error) {
 
 // Copy stores a copy of some columns.
 func (s *Shelf) Copy(columns []arrow.Array) (Piece, error) {
-	fields := make([]arrow.Field, len(columns))
-	for c, values := range columns {
-		fields[c] = arrow.Field{Type: values.DataType(), Nullable: true}
-	}
-	batch := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, -1)
 	stream := streamBuffers.Get().(*bytes.Buffer)
 	defer streamBuffers.Put(stream)
 	stream.Reset()
-	w := ipc.NewWriter(stream, ipc.WithSchema(batch.Schema()))
-	if err := errors.Join(w.Write(batch), w.Close()); err != nil {
+	if err := column.Encode(stream, columns); err != nil {
 		return Piece{}, err
 	}
 	size := int64(stream.Len())
@@ -108,13 +101,5 @@ func (p Piece) Read() ([]arrow.Array, error) {
 	if p.stream == nil {
 		return p.columns, nil
 	}
-	r, err := ipc.NewReader(io.NewSectionReader(p.stream, p.at, p.Size))
-	if err != nil {
-		return nil, err
-	}
-	batch, err := r.Read()
-	if err != nil {
-		return nil, err
-	}
-	return batch.Columns(), nil
+	return column.Decode(io.NewSectionReader(p.stream, p.at, p.Size))
 }

@@ -15,6 +15,7 @@ import (
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/parquet"
 	"dredge/lakefmt/schema"
+	"dredge/lakefmt/store"
 )
 
 // readCheckpoint returns the actions of a checkpoint's parts and sidecars.
@@ -72,7 +73,7 @@ func (a *Actions) Append(other *Actions) {
 }
 
 func (t *Table) readParquetActions(ctx context.Context, key string, withFiles bool) (*Actions, error) {
-	r, err := t.Store.Open(ctx, key)
+	r, err := t.Store.Open(ctx, key, store.Fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +82,7 @@ func (t *Table) readParquetActions(ctx context.Context, key string, withFiles bo
 	if err != nil {
 		return nil, err
 	}
+	f.PrefetchAll()
 	actions, files := new(Actions), new(Actions)
 	readers := []func() error{func() error { return readSettings(key, f, actions) }}
 	if withFiles {

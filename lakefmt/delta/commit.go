@@ -230,7 +230,7 @@ func (t *Table) putCommit(ctx context.Context, key string, data []byte) error {
 	}
 	stored, err := store.ReadAll(ctx, t.Store, key)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist) && !errors.Is(errors.Join(first, second), store.ErrInDoubt):
 		return first
 	case err == nil && !bytes.Equal(stored, data):
 		return ErrLost

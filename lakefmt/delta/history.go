@@ -58,7 +58,7 @@ func (s *Snapshot) CommitTime(ctx context.Context, version int64) (time.Time, er
 // time that is not after the one before to a millisecond after it. A commit
 // that has just been cut has the zero time.
 func (s *Snapshot) CommitTimes(ctx context.Context, versions []int64) ([]time.Time, error) {
-	times, err := parallel.Map(ctx, parallel.Cores(), versions, func(ctx context.Context, version int64) (time.Time, error) {
+	times, err := parallel.Map(ctx, s.Table.Readers(), versions, func(ctx context.Context, version int64) (time.Time, error) {
 		at, err := s.CommitTime(ctx, version)
 		return at, onlyIf(!errors.Is(err, fs.ErrNotExist), err)
 	})
@@ -77,7 +77,7 @@ func (s *Snapshot) Events(ctx context.Context, versions []int64) ([]Event, error
 		return nil, err
 	}
 	events, columns := make([]Event, len(versions)), s.Schema.Paths()
-	err = parallel.Each(ctx, parallel.Cores(), len(versions), func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, s.Table.Readers(), len(versions), func(ctx context.Context, i int) error {
 		commit, err := s.Table.ReadCommit(ctx, versions[i], commitInfoKind)
 		if err != nil {
 			return onlyIf(!errors.Is(err, fs.ErrNotExist), err)

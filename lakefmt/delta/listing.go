@@ -105,9 +105,10 @@ func VersionOfLogFile(name string) int64 {
 
 // ReadLogFile returns the actions in one commit, checkpoint or sidecar. Any other file has none.
 func (t *Table) ReadLogFile(ctx context.Context, key string) (*Actions, error) {
+	file, _ := store.SplitVersion(key)
 	f, isVersioned := parseLogName(path.Base(key))
 	switch {
-	case (!isVersioned || f.Kind == OtherFile) && (path.Dir(key) != t.LogKey(SidecarDir) || path.Ext(key) != ".parquet"):
+	case (!isVersioned || f.Kind == OtherFile) && (path.Dir(file) != t.LogKey(SidecarDir) || path.Ext(key) != ".parquet"):
 		return new(Actions), nil
 	case path.Ext(key) == ".json":
 		return t.readActions(ctx, key)

@@ -19,7 +19,7 @@ const manifestName = "manifest"
 func (s *Snapshot) RefreshManifests(ctx context.Context) error {
 	t := s.Table
 	root := path.Join(t.Dir, ManifestDir)
-	if exists, err := store.Exists(ctx, t.Store, root); err != nil || !exists && !s.Enabled(PropManifests) {
+	if exists, err := store.Exists(ctx, t.Store, root+"/"); err != nil || !exists && !s.Enabled(PropManifests) {
 		return err
 	}
 	lists := map[string][]byte{}
@@ -52,16 +52,16 @@ func (s *Snapshot) RefreshManifests(ctx context.Context) error {
 	}
 	err := store.Walk(ctx, t.Store, root, func(dir string, entries []store.Entry) ([]store.Entry, error) {
 		for _, e := range entries {
-			if key := path.Join(dir, e.Name); !wanted[key] {
+			if key := path.Join(dir, e.Name); !wanted[key] && e.IsDir {
+				stale = append(stale, key+"/")
+			} else if !wanted[key] {
 				stale = append(stale, key)
 			}
 		}
 		return entries, nil
 	})
-	for _, key := range slices.Backward(stale) {
-		if err == nil {
-			err = t.Store.Delete(ctx, key)
-		}
+	if slices.Reverse(stale); err != nil {
+		return err
 	}
-	return err
+	return store.DeleteInOrder(ctx, t.Store, stale)
 }

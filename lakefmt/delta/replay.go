@@ -31,7 +31,7 @@ func (t *Table) Replay(ctx context.Context, log *Listing, version int64) (*Snaps
 		base.Version, base.lastVacuum, base.Files, base.Tombstones = seg.checkpoint.Version, seg.checkpoint.Version, stored.Adds, stored.Removes
 		base.applySettings(stored)
 	}
-	commits, err := parallel.Map(ctx, parallel.Cores(), seg.commits, func(ctx context.Context, key string) (*Actions, error) {
+	commits, err := parallel.Map(ctx, t.Readers(), seg.commits, func(ctx context.Context, key string) (*Actions, error) {
 		return t.readActions(ctx, key)
 	})
 	if err != nil {

@@ -131,7 +131,7 @@ func Bytes(files []*Add) (total int64) {
 // CheckStored fails with fault.Gone unless the files and their deletion vectors
 // are all there, so that a vacuumed version never returns a part of its rows.
 func (s *Snapshot) CheckStored(ctx context.Context, files []*Add) error {
-	return parallel.Each(ctx, parallel.Cores(), len(files), func(ctx context.Context, i int) error {
+	return parallel.Each(ctx, s.Table.Readers(), len(files), func(ctx context.Context, i int) error {
 		keys, err := s.Table.Keys(files[i].Path, files[i].Vector)
 		for _, key := range keys {
 			stored, statErr := store.Exists(ctx, s.Table.Store, key)

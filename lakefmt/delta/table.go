@@ -42,6 +42,9 @@ type Table struct {
 // LogKey is the key of a file in the table's log.
 func (t *Table) LogKey(name string) string { return path.Join(t.Dir, LogDir, name) }
 
+// Readers is how many of the table's small files to read at once.
+func (t *Table) Readers() int { return store.Readers(t.Store, t.Dir) }
+
 func (t *Table) named(err error) error { return fmt.Errorf("table %s: %w", t.Dir, err) }
 
 // Latest returns the newest snapshot. It fails with fault.NoTable if the
@@ -117,7 +120,7 @@ func (t *Table) catchUp(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 
 func (t *Table) stillHas(ctx context.Context, s *Snapshot) bool {
 	info, err := t.Store.Stat(ctx, t.CommitKey(s.Version))
-	return err == nil && info.Size == s.commit.Size && info.Modified.Equal(s.commit.Modified)
+	return err == nil && info.Equal(s.commit)
 }
 
 // At returns the snapshot of a version. It does not look for the version's

@@ -15,6 +15,7 @@ import (
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/parquet"
+	"dredge/lakefmt/store"
 )
 
 // A Vector locates a deletion vector: the rows of a data file that are hidden.
@@ -118,7 +119,7 @@ func (t *Table) vectorBytes(ctx context.Context, v *Vector) (name string, data [
 	if err != nil {
 		return name, nil, err
 	}
-	r, err := t.Store.Open(ctx, key)
+	r, err := t.Store.Open(ctx, key, store.Fresh)
 	if err != nil {
 		return key, nil, err
 	}

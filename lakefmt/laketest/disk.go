@@ -31,6 +31,9 @@ type Disk struct {
 	opened  []string
 }
 
+// Unwrap returns the store below.
+func (d *Disk) Unwrap() store.Store { return d.Store }
+
 // Fail makes a write fail after n others.
 func (d *Disk) Fail(n int, how Failure) {
 	d.mu.Lock()
@@ -68,8 +71,8 @@ func (d *Disk) write(effect func() error) error {
 }
 
 // Open implements store.Store.
-func (d *Disk) Open(ctx context.Context, key string) (store.Reader, error) {
-	r, err := d.Store.Open(ctx, key)
+func (d *Disk) Open(ctx context.Context, key string, stamp store.Stamp) (store.Reader, error) {
+	r, err := d.Store.Open(ctx, key, stamp)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err == nil {
@@ -102,6 +105,6 @@ func (d *Disk) PutIfAbsent(ctx context.Context, key string, data []byte) error {
 }
 
 // Delete implements store.Store.
-func (d *Disk) Delete(ctx context.Context, key string) error {
-	return d.write(func() error { return d.Store.Delete(ctx, key) })
+func (d *Disk) Delete(ctx context.Context, keys ...string) error {
+	return d.write(func() error { return d.Store.Delete(ctx, keys...) })
 }

@@ -25,6 +25,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync"
 
 	"dredge/internal/fault"
 )
@@ -53,6 +54,8 @@ type File struct {
 	root   *node
 	leaves []*node
 	groups []Group
+	// indexes asks once for the page indexes.
+	indexes sync.Once
 }
 
 // A Group is the run of rows that one row group holds.

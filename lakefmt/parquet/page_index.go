@@ -29,6 +29,7 @@ func (f *File) readPageIndex(group int, leaf *node) (index pageIndex, err error)
 	if ref.OffsetIndexLength == 0 {
 		return index, nil
 	}
+	f.indexes.Do(f.prefetchIndexes)
 	var offsets offsetIndex
 	if err := f.readStruct(ref.OffsetIndexOffset, int64(ref.OffsetIndexLength), &offsets); err != nil {
 		return index, err

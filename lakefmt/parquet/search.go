@@ -81,6 +81,12 @@ func (f *File) Search(ctx context.Context, s Search) (all Sightings, err error) 
 			jobs = append(jobs, new(job))
 		}
 	}
+	slices.SortStableFunc(jobs, func(a, b *chunkSearch) int { return a.group - b.group })
+	f.prefetch(func(ask func(group int, leaf *node)) {
+		for _, job := range jobs {
+			ask(job.group, job.node)
+		}
+	})
 	if err := parallel.Each(ctx, parallel.Cores(), len(jobs), func(_ context.Context, i int) error { return jobs[i].run() }); err != nil {
 		return all, err
 	}

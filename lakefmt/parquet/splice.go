@@ -65,6 +65,15 @@ func (f *File) Splice(ctx context.Context, to Target, edit Edit) (*File, Work, e
 			groups = append(groups, g)
 		}
 	}
+	f.prefetch(func(ask func(group int, leaf *node)) {
+		for _, g := range groups {
+			for _, part := range shape.parts {
+				if part.put == nil {
+					ask(g, part.leaf)
+				}
+			}
+		}
+	})
 	parts := len(shape.parts)
 	type result struct {
 		chunks []*chunkBuilder

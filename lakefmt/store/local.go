@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -20,6 +21,7 @@ import (
 
 // Local is a lake in a folder of this machine.
 type Local struct {
+	forgetful
 	root *os.Root
 	// names are the root's absolute path as given, then with links resolved.
 	names [2]string
@@ -47,7 +49,7 @@ func OpenLocal(dir string) (*Local, error) {
 }
 
 // Close implements Store.
-func (l *Local) Close() error { return l.root.Close() }
+func (l *Local) Close() error { return errors.Join(l.syncDirs(), l.root.Close()) }
 
 // Key implements Store.
 func (l *Local) Key(location string) (string, error) {
@@ -71,7 +73,7 @@ type localReader struct {
 func (r localReader) Size() int64 { return r.size }
 
 // Open implements Store.
-func (l *Local) Open(_ context.Context, key string) (Reader, error) {
+func (l *Local) Open(_ context.Context, key string, _ Stamp) (Reader, error) {
 	// Without O_NONBLOCK a named pipe in the lake would hang the statement.
 	f, err := l.root.OpenFile(key, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -88,7 +90,7 @@ func (l *Local) Open(_ context.Context, key string) (Reader, error) {
 func (l *Local) Stat(_ context.Context, key string) (Info, error) {
 	info, err := l.root.Stat(key)
 	if err != nil {
-		return Info{}, missingIfNotDir(err)
+		return Info{}, classify(err)
 	}
 	return Info{Size: info.Size(), Modified: info.ModTime()}, nil
 }
@@ -97,7 +99,7 @@ func (l *Local) Stat(_ context.Context, key string) (Info, error) {
 func (l *Local) List(_ context.Context, dir string) ([]Entry, error) {
 	f, err := l.root.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
-		return nil, missingIfNotDir(err)
+		return nil, classify(err)
 	}
 	defer f.Close()
 	// A folder opened through os.Root stats every entry as it lists. A plain
@@ -116,13 +118,16 @@ func (l *Local) List(_ context.Context, dir string) ([]Entry, error) {
 	for i, child := range children {
 		entries[i] = Entry{Name: child.Name(), IsDir: child.IsDir(), IsLink: child.Type() == fs.ModeSymlink}
 	}
-	slices.SortFunc(entries, byName)
+	slices.SortFunc(entries, ByName)
 	return entries, nil
 }
 
-func missingIfNotDir(err error) error {
-	if errors.Is(err, syscall.ENOTDIR) {
+func classify(err error) error {
+	switch errno, isSystems := errors.AsType[syscall.Errno](err); {
+	case errno == syscall.ENOTDIR:
 		return errors.Join(fs.ErrNotExist, err)
+	case errno == syscall.ELOOP || !isSystems && !errors.Is(err, fs.ErrClosed): // a link that leads nowhere in the lake
+		return fmt.Errorf("%w: %w", fs.ErrPermission, err)
 	}
 	return err
 }
@@ -192,14 +197,17 @@ func (l *Local) publish(ctx context.Context, key string, data []byte, name func(
 }
 
 // Delete implements Store.
-func (l *Local) Delete(_ context.Context, key string) error {
-	err := l.root.Remove(key)
-	if err == nil {
-		l.touch(key)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+func (l *Local) Delete(ctx context.Context, keys ...string) error {
+	return parallel.Each(context.WithoutCancel(ctx), parallel.Waiters(), len(keys), func(_ context.Context, i int) error {
+		key := strings.TrimSuffix(keys[i], "/")
+		err := l.root.Remove(key)
+		if err == nil {
+			l.touch(key)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
 }
 
 // touch notes that the folder holding key needs a sync.

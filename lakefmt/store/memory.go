@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"dredge/internal/fault"
@@ -16,6 +17,7 @@ import (
 
 // Memory is a store that lives and dies with the process. Temporary tables use it.
 type Memory struct {
+	forgetful
 	mu    sync.Mutex
 	files map[string]memoryFile
 }
@@ -46,18 +48,19 @@ type memoryReader struct{ *bytes.Reader }
 func (memoryReader) Close() error { return nil }
 
 // Open implements Store.
-func (m *Memory) Open(_ context.Context, key string) (Reader, error) {
+func (m *Memory) Open(_ context.Context, key string, _ Stamp) (Reader, error) {
 	f, err := m.get(key)
 	return memoryReader{bytes.NewReader(f.data)}, err
 }
 
 // Stat implements Store.
 func (m *Memory) Stat(ctx context.Context, key string) (Info, error) {
-	f, err := m.get(key)
-	if err != nil {
-		_, err = m.List(ctx, key)
+	if dir, isFolder := strings.CutSuffix(key, "/"); isFolder {
+		_, err := m.List(ctx, dir)
+		return Info{}, err
 	}
-	return Info{int64(len(f.data)), f.modified}, err
+	f, err := m.get(key)
+	return Info{Size: int64(len(f.data)), Modified: f.modified}, err
 }
 
 // List implements Store. A folder exists for as long as it holds a file.
@@ -74,7 +77,7 @@ func (m *Memory) List(_ context.Context, dir string) ([]Entry, error) {
 	if len(children) == 0 {
 		return nil, &fs.PathError{Op: "list", Path: dir, Err: fs.ErrNotExist}
 	}
-	return slices.SortedFunc(maps.Keys(children), byName), nil
+	return slices.SortedFunc(maps.Keys(children), ByName), nil
 }
 
 type memoryWriter struct {
@@ -112,10 +115,15 @@ func (m *Memory) PutIfAbsent(_ context.Context, key string, data []byte) error {
 }
 
 // Delete implements Store.
-func (m *Memory) Delete(_ context.Context, key string) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.files, key)
+func (m *Memory) Delete(ctx context.Context, keys ...string) error {
+	for _, key := range keys {
+		if entries, _ := m.List(ctx, strings.TrimSuffix(key, "/")); len(entries) > 0 {
+			return &fs.PathError{Op: "delete", Path: key, Err: syscall.ENOTEMPTY}
+		}
+		m.mu.Lock()
+		delete(m.files, key)
+		m.mu.Unlock()
+	}
 	return nil
 }
 
@@ -132,4 +140,5 @@ func (*Memory) Key(location string) (string, error) {
 // Location implements Store.
 func (*Memory) Location(key string) string { return memoryScheme + path.Clean(key) }
 
-func byName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
+// ByName orders entries as List does.
+func ByName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }

@@ -1,9 +1,9 @@
 // Package store is the one door to a lake's bytes.
 //
 // A key is a slash-separated path below the lake's root, such as
-// "gdpr/customer/part-0.parquet"; the root itself is ".". No key, link or URI
-// leads outside the lake. A missing key is fs.ErrNotExist. Every Store is safe
-// for concurrent use.
+// "gdpr/customer/part-0.parquet"; the root itself is ".". To Stat and Delete,
+// a key that ends in a slash is a folder. No key, link or URI leads outside
+// the lake. A missing key is fs.ErrNotExist. Every Store is safe for concurrent use.
 package store
 
 import (
@@ -11,14 +11,16 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"path"
-	"slices"
+	"strings"
 	"time"
+
+	"dredge/internal/parallel"
 )
 
 // A Store holds the files of one lake.
 type Store interface {
-	Open(ctx context.Context, key string) (Reader, error)
+	// Open may answer from what it read the last time that it was given the same stamp, unless that is Fresh.
+	Open(ctx context.Context, key string, stamp Stamp) (Reader, error)
 	Stat(ctx context.Context, key string) (Info, error)
 	// List returns the direct children of a folder, sorted by name.
 	List(ctx context.Context, dir string) ([]Entry, error)
@@ -31,8 +33,13 @@ type Store interface {
 	// fs.ErrExist. After any other error the file may or may not be there.
 	// Files closed or deleted before the call are durable before it appears.
 	PutIfAbsent(ctx context.Context, key string, data []byte) error
-	// Delete removes a file or an empty folder. A missing key is no error.
-	Delete(ctx context.Context, key string) error
+	// Delete removes files and empty folders, in no order. A missing key is no error.
+	Delete(ctx context.Context, keys ...string) error
+
+	// Remnants lists what storage keeps of the keys that start with a prefix, besides their present bytes.
+	Remnants(ctx context.Context, prefix string) ([]Remnant, error)
+	// Destroy removes remnants, and returns why each one stays, or nil.
+	Destroy(ctx context.Context, remnants []Remnant) []error
 
 	// Key resolves an absolute path or URI, with escapes already decoded.
 	Key(location string) (string, error)
@@ -42,11 +49,28 @@ type Store interface {
 	io.Closer
 }
 
+// ErrInDoubt marks a failed write that may yet take effect.
+var ErrInDoubt = errors.New("the request may still take effect")
+
+// A Stamp is a file's size and time as a log gives them.
+type Stamp struct{ Size, Millis int64 }
+
+// Fresh is the stamp of a file that may have changed.
+var Fresh Stamp
+
 // A Reader gives ranged reads of one file.
 type Reader interface {
 	io.ReaderAt
 	io.Closer
 	Size() int64
+}
+
+// A Span is a run of a file's bytes.
+type Span struct{ Offset, Length int64 }
+
+// A Prefetcher is a Reader that gains by being told, in order, what will be read.
+type Prefetcher interface {
+	Prefetch(spans ...Span)
 }
 
 // A Writer fills a new file. Close makes its bytes durable.
@@ -62,23 +86,51 @@ type Entry struct {
 	IsDir bool
 	// IsLink is set for a symbolic link, whatever it leads to.
 	IsLink bool
+	// Info is set for a file if listing gave it for free.
+	Info Info
 }
 
 // Info describes a file.
 type Info struct {
 	Size     int64
 	Modified time.Time
+	// Tag changes with the file's bytes, where Modified is too coarse to.
+	Tag string
+}
+
+// Equal reports whether two descriptions are of the same bytes.
+func (i Info) Equal(other Info) bool {
+	return i.Size == other.Size && i.Modified.Equal(other.Modified) && i.Tag == other.Tag
+}
+
+// IsRemote reports whether a key is across a network, where each request takes long and many can wait at once.
+func IsRemote(s Store, key string) bool { return strings.Contains(s.Location(key), "://") }
+
+// Readers is how many small files around a key to read at once.
+func Readers(s Store, key string) int {
+	if IsRemote(s, key) {
+		return 2 * parallel.Waiters()
+	}
+	return parallel.Cores()
+}
+
+// Whole reads a file from its start to its end.
+func Whole(r Reader) *io.SectionReader {
+	if ahead, ok := r.(Prefetcher); ok {
+		ahead.Prefetch(Span{0, r.Size()})
+	}
+	return io.NewSectionReader(r, 0, r.Size())
 }
 
 // ReadAll returns a whole file.
 func ReadAll(ctx context.Context, s Store, key string) ([]byte, error) {
-	r, err := s.Open(ctx, key)
+	r, err := s.Open(ctx, key, Fresh)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
 	data := make([]byte, r.Size())
-	_, err = io.ReadFull(io.NewSectionReader(r, 0, r.Size()), data)
+	_, err = io.ReadFull(Whole(r), data)
 	return data, err
 }
 
@@ -89,56 +141,6 @@ func Exists(ctx context.Context, s Store, key string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// ListIfExists is List, with a missing folder counted as empty.
-func ListIfExists(ctx context.Context, s Store, dir string) ([]Entry, error) {
-	entries, err := s.List(ctx, dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return entries, err
-}
-
-// Walk lists dir and the folders below it, parents first. visit returns the
-// entries to go on with; the folders among them are entered.
-func Walk(ctx context.Context, s Store, dir string, visit func(dir string, entries []Entry) ([]Entry, error)) error {
-	entries, err := ListIfExists(ctx, s, dir)
-	if err != nil {
-		return err
-	}
-	if entries, err = visit(dir, entries); err != nil {
-		return err
-	}
-	for _, e := range entries {
-		if e.IsDir {
-			if err := Walk(ctx, s, path.Join(dir, e.Name), visit); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Files lists the files at or below a key that engines take for data: all but
-// the hidden, and those in hidden folders other than a partition's.
-func Files(ctx context.Context, s Store, key string) (keys []string, err error) {
-	if _, err := s.List(ctx, key); errors.Is(err, fs.ErrNotExist) {
-		if exists, err := Exists(ctx, s, key); !exists {
-			return nil, err
-		}
-		return []string{key}, nil
-	}
-	err = Walk(ctx, s, key, func(dir string, entries []Entry) ([]Entry, error) {
-		entries = slices.DeleteFunc(entries, Entry.Hidden)
-		for _, e := range entries {
-			if !e.IsDir {
-				keys = append(keys, path.Join(dir, e.Name))
-			}
-		}
-		return entries, nil
-	})
-	return keys, err
 }
 
 // Within reports whether key lies below dir.

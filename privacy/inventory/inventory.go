@@ -6,6 +6,7 @@ package inventory
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -25,21 +26,36 @@ type Inventory struct {
 	Tables []*Table
 	// Loose is what lies outside them all.
 	Loose []Item
+	// Remnants are keyed by their paths.
+	Remnants map[string]*store.Remnant
+	// Unlisted is why old versions could not be looked for.
+	Unlisted error
 }
 
-// An Item is a file, a symbolic link or an empty folder.
+// An Item is a file, a symbolic link, an empty folder, or a remnant under its path.
 type Item struct {
 	Key           string
 	IsDir, IsLink bool
+	Remnant       *store.Remnant
+}
+
+// HasBytes reports whether the item can be opened.
+func (i Item) HasBytes() bool {
+	return !i.IsDir && !i.IsLink && (i.Remnant == nil || i.Remnant.Kind == store.OldVersion)
 }
 
 // Take lists a lake and reads its tables' logs.
 func Take(ctx context.Context, lake *catalog.Lake) (*Inventory, error) {
-	inv := &Inventory{Store: lake.Store}
-	if err := inv.list(ctx, lake, ".", &inv.Loose); err != nil {
+	inv := &Inventory{Store: lake.Store, Remnants: map[string]*store.Remnant{}}
+	entries, err := store.ListIfExists(ctx, lake.Store, ".")
+	if err == nil {
+		err = inv.list(ctx, lake, store.Listing{Dir: ".", Entries: entries}, &inv.Loose)
+	}
+	if err != nil {
 		return nil, err
 	}
-	_ = parallel.Each(ctx, parallel.Cores(), len(inv.Tables), func(ctx context.Context, i int) error { // each table keeps its own error
+	inv.listRemnants(ctx)
+	_ = parallel.Each(ctx, store.Readers(lake.Store, "."), len(inv.Tables), func(ctx context.Context, i int) error { // each table keeps its own error
 		inv.Tables[i].open(ctx, lake)
 		return nil
 	})
@@ -53,25 +69,46 @@ func Take(ctx context.Context, lake *catalog.Lake) (*Inventory, error) {
 	return inv, context.Cause(ctx)
 }
 
-func (inv *Inventory) list(ctx context.Context, lake *catalog.Lake, dir string, into *[]Item) error {
-	entries, err := store.ListIfExists(ctx, lake.Store, dir)
-	if dir != "." && (err != nil || len(entries) == 0) {
-		// A folder that cannot be listed fails again when it is searched, which reports it.
-		*into = append(*into, Item{Key: dir, IsDir: true})
+func (inv *Inventory) list(ctx context.Context, lake *catalog.Lake, l store.Listing, into *[]Item) error {
+	if l.Dir != "." && len(l.Entries) == 0 || l.Err != nil {
+		if l.Err != nil && !errors.Is(l.Err, fs.ErrPermission) {
+			return l.Err
+		}
+		// A folder that may not be listed fails again when it is searched, which reports it.
+		*into = append(*into, Item{Key: l.Dir, IsDir: true})
 		return context.Cause(ctx)
 	}
-	if dir != "." && slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Name == delta.LogDir && (e.IsDir || e.IsLink) }) {
-		t := &Table{Table: lake.At(dir)}
+	if l.Dir != "." && slices.ContainsFunc(l.Entries, func(e store.Entry) bool { return e.Name == delta.LogDir && (e.IsDir || e.IsLink) }) {
+		t := &Table{Table: lake.At(l.Dir)}
 		inv.Tables, into = append(inv.Tables, t), &t.Items
 	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		if key := path.Join(dir, entries[i].Name); entries[i].IsDir {
-			err = inv.list(ctx, lake, key, into)
-		} else {
-			*into = append(*into, Item{Key: key, IsLink: entries[i].IsLink})
+	for _, e := range l.Entries {
+		if !e.IsDir {
+			*into = append(*into, Item{Key: path.Join(l.Dir, e.Name), IsLink: e.IsLink})
 		}
 	}
+	below, err := store.ListBelow(ctx, lake.Store, l.Dir, l.Entries)
+	for i := 0; i < len(below) && err == nil; i++ {
+		err = inv.list(ctx, lake, below[i], into)
+	}
 	return err
+}
+
+// listRemnants comes after the files, so that one which is deleted meanwhile is seen in one form or the other.
+func (inv *Inventory) listRemnants(ctx context.Context) {
+	owners := map[string]*[]Item{".": &inv.Loose}
+	for _, t := range inv.Tables {
+		owners[t.Dir] = &t.Items
+	}
+	var remnants []store.Remnant
+	remnants, inv.Unlisted = inv.Store.Remnants(ctx, "")
+	for _, r := range remnants {
+		dir := path.Dir(r.Key)
+		for owners[dir] == nil {
+			dir = path.Dir(dir)
+		}
+		inv.Remnants[r.Path()], *owners[dir] = &r, append(*owners[dir], Item{Key: r.Path(), Remnant: &r})
+	}
 }
 
 // Table returns the table in a folder, or nil.

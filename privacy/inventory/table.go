@@ -68,7 +68,7 @@ func (t *Table) Former() (files []*delta.Add, others []Item) {
 		values, removed := partitions[item.Key]
 		switch {
 		case live[item.Key]:
-		case item.IsDir || item.IsLink || store.Within(item.Key, t.LogKey("")) || !removed && !strings.HasSuffix(item.Key, ".parquet"):
+		case !item.HasBytes() || store.Within(item.Key, t.LogKey("")) || !removed && !strings.HasSuffix(item.Key, ".parquet"):
 			others = append(others, item)
 		default:
 			if len(values) == 0 {

@@ -13,6 +13,7 @@ import (
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/lakefmt/store"
 	"dredge/privacy/receipt"
 )
 
@@ -156,7 +157,7 @@ func (l Ledger) Close(ctx context.Context, r *Request, attested receipt.Erasure)
 	if err != nil {
 		return err
 	}
-	return l.Lake.Store.Delete(ctx, fileKey(r.Plan.Token, sealedSuffix))
+	return store.Shred(ctx, l.Lake.Store, fileKey(r.Plan.Token, sealedSuffix))
 }
 
 // Record stores steps. They must have been redacted.

@@ -66,6 +66,10 @@ type Plan struct {
 	Condition [][]string `json:"condition,omitempty"`
 	// Linked is set once every identity table could be read.
 	Linked bool `json:"linked"`
+	// Mounts are the other lakes that the request covers.
+	Mounts []string `json:"mounts,omitempty"`
+	// Cleared is since when all that is left are objects that nobody can read, such as soft-deleted ones.
+	Cleared time.Time `json:"cleared,omitzero"`
 }
 
 // A Start is a table as a request first saw it.

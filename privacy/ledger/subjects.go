@@ -136,7 +136,7 @@ func (l Ledger) Sweep(ctx context.Context) error {
 	for i := 0; i < len(stale) && err == nil; i++ {
 		key, status := path.Join(SubjectsDir, stale[i]), statuses[strings.TrimSuffix(stale[i], sealedSuffix)]
 		if info, statErr := l.Lake.Store.Stat(ctx, key); status == Complete || status == "" && statErr == nil && time.Since(info.Modified) > abandonedAfter {
-			err = l.Lake.Store.Delete(ctx, key)
+			err = store.Shred(ctx, l.Lake.Store, key)
 		}
 	}
 	return err

@@ -13,7 +13,6 @@ import (
 
 	"dredge/catalog"
 	"dredge/internal/fault"
-	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/lakefmt/store"
@@ -103,16 +102,21 @@ func (z Zone) Expire(ctx context.Context, lake *catalog.Lake, now time.Time, dry
 	if err = cmp.Or(err, z.checkApart(ctx, lake)); err != nil {
 		return nil, err
 	}
-	start := now.AddDate(0, 0, -int(z.Days))
+	isOld := func(key string, modified time.Time) bool {
+		return !cmp.Or(dated.end(strings.TrimPrefix(key, z.Dir)), modified).After(now.AddDate(0, 0, -int(z.Days)))
+	}
 	err = store.Walk(ctx, lake.Store, z.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
 		for _, e := range entries {
 			// What a link leads to may be a table's.
 			if key := path.Join(dir, e.Name); !e.IsDir && !e.IsLink {
-				info, err := lake.Store.Stat(ctx, key)
+				info, err := e.Info, error(nil)
+				if info.Modified.IsZero() {
+					info, err = lake.Store.Stat(ctx, key)
+				}
 				if err != nil && !errors.Is(err, fs.ErrNotExist) {
 					return nil, err
 				}
-				if err == nil && !cmp.Or(dated.end(strings.TrimPrefix(key, z.Dir)), info.Modified).After(start) {
+				if err == nil && isOld(key, info.Modified) {
 					expired = append(expired, File{key, info.Size})
 				}
 			}
@@ -125,14 +129,21 @@ func (z Zone) Expire(ctx context.Context, lake *catalog.Lake, now time.Time, dry
 		return expired, err
 	}
 	slices.SortFunc(expired, func(a, b File) int { return strings.Compare(a.Key, b.Key) })
-	if err := parallel.Each(ctx, parallel.Waiters(), len(expired), func(ctx context.Context, i int) error { return lake.Store.Delete(ctx, expired[i].Key) }); err != nil {
+	keys := make([]string, len(expired))
+	for i, f := range expired {
+		keys[i] = f.Key
+	}
+	if err := lake.Store.Delete(ctx, keys...); err != nil {
 		return nil, err
 	}
-	for i, f := range expired {
-		// A folder that still holds something refuses to go.
-		for dir := path.Dir(f.Key); (i == 0 || dir != path.Dir(expired[i-1].Key)) && dir != z.Dir && lake.Store.Delete(ctx, dir) == nil; {
-			dir = path.Dir(dir)
+	for i, key := range keys {
+		if i == 0 || path.Dir(key) != path.Dir(keys[i-1]) {
+			store.DeleteEmpty(ctx, lake.Store, path.Dir(key), z.Dir)
 		}
 	}
+	store.Purge(ctx, lake.Store, z.Dir+"/", func(r store.Remnant) bool {
+		_, deleted := slices.BinarySearch(keys, r.Key)
+		return deleted || r.Kind != store.DeleteMarker && isOld(r.Key, r.Written)
+	})
 	return expired, nil
 }

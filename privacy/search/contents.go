@@ -19,6 +19,7 @@ import (
 	"dredge/exec/spill"
 	"dredge/internal/fault"
 	"dredge/lakefmt/parquet"
+	"dredge/lakefmt/store"
 	"dredge/privacy/subject"
 )
 
@@ -45,13 +46,13 @@ type content struct {
 }
 
 func (s *searcher) inFile(ctx context.Context, key string, isLoose bool) (bool, error) {
-	r, err := s.store.Open(ctx, key)
+	r, err := s.store.Open(ctx, key, store.Fresh)
 	if err != nil {
 		return false, err
 	}
 	defer r.Close()
 	s.count(r.Size())
-	return s.inContent(ctx, content{name: key, isLoose: isLoose, budget: new(maxExpansion*r.Size() + 1<<20)}, io.NewSectionReader(r, 0, r.Size()))
+	return s.inContent(ctx, content{name: key, isLoose: isLoose, budget: new(maxExpansion*r.Size() + 1<<20)}, store.Whole(r))
 }
 
 func (s *searcher) inContent(ctx context.Context, c content, r *io.SectionReader) (bool, error) {

@@ -65,18 +65,24 @@ func rolesOf(t *inventory.Table, f *datafile.File) map[int]leafRole {
 	return roles
 }
 
-// dataJob examines a data file. live is nil unless it is one of the table's now.
-func (s *searcher) dataJob(t *inventory.Table, add, live *delta.Add) job {
+// dataProbe examines a data file. It is live if it is one of the table's now.
+func (s *searcher) dataProbe(t *inventory.Table, add *delta.Add, isLive bool) *probe {
 	key, _ := t.Key(add.Path) // opening the file reports a bad path
-	return job{Finding{Table: t, Key: key, Live: live}, func(ctx context.Context, found *Finding) error {
+	f := Finding{Table: t, Key: key}
+	if isLive {
+		f.Live = add
+	}
+	return &probe{Finding: f, file: add, examine: func(ctx context.Context, found *Finding) error {
 		defer s.Env.Progress.Done.Add(add.Size)
-		f, err := datafile.Open(ctx, t.Snapshot, add)
+		unstamped := *add // so that no cache answers for storage
+		unstamped.ModificationTime = 0
+		f, err := datafile.Open(ctx, t.Snapshot, &unstamped)
 		if err != nil {
 			return err
 		}
 		defer f.Close()
 		s.count(f.Size())
-		if err := s.examineData(ctx, f, found); err != nil || found.Place == "" || live != nil {
+		if err := s.examineData(ctx, f, found); err != nil || found.Place == "" || isLive {
 			return err
 		}
 		if found.Place = FormerFile; store.Within(key, path.Join(t.Dir, delta.ChangeDir)) {
@@ -104,6 +110,7 @@ func (s *searcher) examineData(ctx context.Context, f *datafile.File, found *Fin
 	if err != nil {
 		return err
 	}
+	slices.SortStableFunc(seen.Rows, func(a, b parquet.LeafRows) int { return a.Index - b.Index })
 	rows, err := s.rowsOfCondition(t, f)
 	var columns []string
 	var inDropped bool

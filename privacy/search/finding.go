@@ -5,6 +5,7 @@ package search
 
 import (
 	"dredge/lakefmt/delta"
+	"dredge/lakefmt/store"
 	"dredge/privacy/inventory"
 )
 
@@ -27,6 +28,7 @@ const (
 	Definition Place = "the table's name or definition"
 	OtherFile  Place = "another file in the table's folder"
 	LooseFile  Place = "a file outside any table"
+	OldVersion Place = "an old version in the object store"
 	Unreadable Place = "unreadable"
 )
 
@@ -38,6 +40,8 @@ type Finding struct {
 	Place Place
 	// Live is set for one of the table's live files.
 	Live *delta.Add
+	// Remnant is set for what an object store keeps of a deleted or unfinished file.
+	Remnant *store.Remnant
 	// Rows counts the rows that hold them, and Detail names the columns or says why the file cannot be read.
 	Rows   int64
 	Detail string

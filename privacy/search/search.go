@@ -28,6 +28,8 @@ type Search struct {
 	// a file of that age any unused dictionary entry counts, since it may be a
 	// name or a street, which no identifier would reveal.
 	Suspect map[string]time.Time
+	// Cleared, if set, is when a search last found nobody in what it could read. Nothing written since is taken on suspicion.
+	Cleared time.Time
 	Env     *exec.Env
 }
 
@@ -38,41 +40,60 @@ type searcher struct {
 	files, bytes atomic.Int64
 }
 
-// A job examines one thing. If that holds someone, it fills in the finding's place.
-type job struct {
+// A probe examines one thing. If that holds someone, it fills in the finding's place.
+type probe struct {
 	Finding
 	examine func(context.Context, *Finding) error
+	// file is set for a table's data file.
+	file *delta.Add
 }
 
-// Run searches on all cores. It fails only if it is interrupted.
+// Run searches on all cores, or on the cluster. It fails only if it is interrupted, or that does.
 func (s Search) Run(ctx context.Context) (Result, error) {
 	r := &searcher{Search: s, store: s.Inventory.Store, kindsByName: s.Inventory.KindsByName()}
-	var jobs []job
+	var probes []*probe
 	for _, t := range s.Tables {
-		jobs = append(jobs, r.jobsOf(t)...)
+		probes = append(probes, r.probesOf(t)...)
 	}
 	for _, item := range s.Loose {
-		jobs = append(jobs, r.itemJob(nil, item, LooseFile))
+		probes = append(probes, r.itemProbe(nil, item, LooseFile))
 	}
-	err := parallel.Each(ctx, parallel.Cores(), len(jobs), func(ctx context.Context, i int) error {
-		// What is gone holds nobody.
-		if err := jobs[i].run(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			jobs[i].Place, jobs[i].Detail = Unreadable, err.Error()
-		}
-		return context.Cause(ctx)
-	})
+	rest, err := r.delegate(ctx, probes)
+	if err == nil {
+		err = r.runAll(ctx, rest)
+	}
 	result := Result{Files: r.files.Load(), Bytes: r.bytes.Load()}
-	for _, j := range jobs {
-		if j.Place != "" {
-			result.Findings = append(result.Findings, j.Finding)
+	if err := s.Inventory.Unlisted; err != nil {
+		result.Findings = append(result.Findings, Finding{Key: ".", Place: Unreadable, Detail: err.Error()})
+	}
+	for _, p := range probes {
+		if p.Remnant = s.Inventory.Remnants[p.Key]; p.Remnant != nil && p.Place != "" && p.Place != Unreadable {
+			p.Place = OldVersion
+		}
+		if p.Place != "" {
+			result.Findings = append(result.Findings, p.Finding)
 		}
 	}
 	return result, err
 }
 
-func (j *job) run(ctx context.Context) (err error) {
+func (s *searcher) runAll(ctx context.Context, probes []*probe) error {
+	workers := parallel.Cores()
+	if store.IsRemote(s.store, ".") {
+		workers = parallel.Waiters()
+	}
+	return parallel.Each(ctx, workers, len(probes), func(ctx context.Context, i int) error {
+		// What is gone holds nobody.
+		if err := probes[i].run(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			probes[i].Place, probes[i].Detail = Unreadable, err.Error()
+		}
+		return context.Cause(ctx)
+	})
+}
+
+func (p *probe) run(ctx context.Context) (err error) {
 	defer fault.Corrupt.Recover(&err)
-	return j.examine(ctx, &j.Finding)
+	return p.examine(ctx, &p.Finding)
 }
 
 func (s *searcher) count(bytes int64) {
@@ -80,33 +101,33 @@ func (s *searcher) count(bytes int64) {
 	s.bytes.Add(bytes)
 }
 
-func (s *searcher) jobsOf(t *inventory.Table) []job {
-	jobs := []job{{Finding{Table: t, Key: t.Dir}, s.definition}}
+func (s *searcher) probesOf(t *inventory.Table) []*probe {
+	probes := []*probe{{Finding: Finding{Table: t, Key: t.Dir}, examine: s.definition}}
 	others := t.Items
 	if t.Snapshot != nil {
 		var former []*delta.Add
 		former, others = t.Former()
 		s.Env.Progress.Total.Add(delta.Bytes(t.Snapshot.Files))
 		for _, add := range t.Snapshot.Files {
-			jobs = append(jobs, s.dataJob(t, add, add))
+			probes = append(probes, s.dataProbe(t, add, true))
 		}
 		for _, add := range former {
-			jobs = append(jobs, s.dataJob(t, add, nil))
+			probes = append(probes, s.dataProbe(t, add, false))
 		}
 	}
 	for _, item := range others {
 		switch {
 		case store.Within(item.Key, t.LogKey("")):
-			jobs = append(jobs, s.itemJob(t, item, Log))
+			probes = append(probes, s.itemProbe(t, item, Log))
 		case store.Within(item.Key, path.Join(t.Dir, delta.ManifestDir)):
-			jobs = append(jobs, s.itemJob(t, item, Manifest))
+			probes = append(probes, s.itemProbe(t, item, Manifest))
 		case item.IsDir:
-			jobs = append(jobs, s.itemJob(t, item, Folder))
+			probes = append(probes, s.itemProbe(t, item, Folder))
 		default:
-			jobs = append(jobs, s.itemJob(t, item, OtherFile))
+			probes = append(probes, s.itemProbe(t, item, OtherFile))
 		}
 	}
-	return jobs
+	return probes
 }
 
 func (s *searcher) definition(_ context.Context, f *Finding) error {
@@ -128,16 +149,20 @@ func (s *searcher) definition(_ context.Context, f *Finding) error {
 	return nil
 }
 
-// itemJob examines anything but a table's data file.
-func (s *searcher) itemJob(t *inventory.Table, item inventory.Item, place Place) job {
+// itemProbe examines anything but a table's data file.
+func (s *searcher) itemProbe(t *inventory.Table, item inventory.Item, place Place) *probe {
 	f := Finding{Table: t, Key: item.Key}
 	if place == Log {
 		f.Version = delta.VersionOfLogFile(path.Base(item.Key))
 	}
-	return job{f, func(ctx context.Context, f *Finding) (err error) {
+	return &probe{Finding: f, examine: func(ctx context.Context, f *Finding) (err error) {
 		holds := s.inPath(t, item)
 		switch {
 		case holds:
+		case item.Remnant != nil && !item.HasBytes():
+			if r := item.Remnant; r.Opaque() && (s.Cleared.IsZero() || !r.Written.After(s.Cleared)) {
+				err = errors.New("it is " + string(r.Kind) + ", which cannot be searched")
+			}
 		case item.IsDir:
 			_, err = s.store.List(ctx, item.Key)
 		case item.IsLink:

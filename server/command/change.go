@@ -21,13 +21,9 @@ import (
 func (r *runner) statementOf(statement dialect.Statement) (dml.Statement, error) {
 	switch s := statement.(type) {
 	case *dialect.Change:
-		t, err := r.translator()
-		if err != nil {
-			return nil, err
-		}
-		return r.bindChange(t, s)
+		return r.bindNoting(&recipe{Change: s})
 	case *dialect.Merge:
-		return r.bindMerge(s)
+		return r.bindNoting(&recipe{Merge: s})
 	case *dialect.Insert:
 		return r.bindInsert(s)
 	case *dialect.Load:
@@ -86,6 +82,9 @@ func (r *runner) target(leaf sql.Node, privileges ...sql.PrivilegeType) (*delta.
 			return nil, fault.Denied.New("the tables of database %s cannot be changed", table.Named().Database)
 		}
 		return nil, fault.Invalid.New("only the present state of a Delta table can be changed: not a view, a query, plain Parquet or an earlier version")
+	}
+	if r.Notes.Replays() { // the server has checked
+		return table.Snapshot, nil
 	}
 	_, err := r.locate(table.Named(), privileges...)
 	return table.Snapshot, err

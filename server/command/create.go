@@ -21,7 +21,6 @@ import (
 	"dredge/lakefmt/schema"
 	"dredge/server/dialect"
 	"dredge/server/session"
-	"dredge/server/tables"
 	"dredge/server/translate"
 )
 
@@ -44,7 +43,7 @@ func (r *runner) place(name dialect.Name, replace bool) (*delta.Snapshot, error)
 		_, err = r.locate(name, sql.PrivilegeType_Drop)
 		return s, err
 	}
-	if !tables.IsReserved(l.Name.Database) {
+	if !catalog.IsReserved(l.Name.Database) {
 		views, err := r.Lake.Views(r.ctx)
 		if err = cmp.Or(err, catalog.CheckName(name.Table)); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"dredge/catalog"
 	"dredge/internal/fault"
+	"dredge/lakefmt/store"
 	"dredge/server/dialect"
 	"dredge/server/events"
 	"dredge/server/tables"
@@ -43,7 +44,7 @@ func (r *runner) createDatabase(d *dialect.CreateDatabase) error {
 		return err
 	}
 	_, err := r.Lake.Database(r.ctx, d.Name)
-	switch exists := err == nil || tables.IsReserved(d.Name); {
+	switch exists := err == nil || catalog.IsReserved(d.Name); {
 	case exists && d.IfNotExists:
 		return nil
 	case exists:
@@ -61,7 +62,7 @@ func (r *runner) dropDatabase(d *dialect.DropDatabase) error {
 	}
 	name, err := r.Lake.Database(r.ctx, d.Name)
 	switch {
-	case tables.IsReserved(d.Name) || name == catalog.MainDatabase:
+	case catalog.IsReserved(d.Name) || name == catalog.MainDatabase || slices.Contains(store.Mounts(r.Lake.Store), name):
 		return fault.Denied.New("database %s cannot be dropped", d.Name)
 	case errors.Is(err, fault.NoDatabase) && d.IfExists:
 		return nil

@@ -29,15 +29,7 @@ func (r *runner) office(privileges ...string) (*privacy.Office, error) {
 		Rules: func(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
 			binding.Lock()
 			defer binding.Unlock()
-			t, err := r.translator()
-			if err != nil {
-				return nil, nil, err
-			}
-			w, err := r.writing(t, s)
-			if err != nil {
-				return nil, nil, err
-			}
-			return w.rules, t.Builds, nil
+			return r.rules(s)
 		},
 	}, err
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -99,7 +100,9 @@ func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error)
 	if err == nil {
 		err = l.Lake.CheckOutsideTables(l.ctx, key)
 	}
-	if _, isTable, _ := l.Lake.Find(l.ctx, key); isTable {
+	if _, isTable, findErr := l.Lake.Find(l.ctx, key); findErr != nil {
+		err = cmp.Or(err, findErr)
+	} else if isTable {
 		err = fault.Invalid.New("%s is a Delta table, whose folder also holds deleted rows; use INSERT ... SELECT", key)
 	}
 	if err != nil {

@@ -43,7 +43,7 @@ func actionOf(c dialect.MergeClause) string {
 	}
 }
 
-func (r *runner) bindMerge(statement *dialect.Merge) (_ dml.Statement, err error) {
+func (r *runner) bindMerge(statement *dialect.Merge) (_ *dml.Merge, err error) {
 	m := &merging{Merge: statement}
 	from, on, err := r.bindIn(m.With, m.Target+", "+m.Source, r.options(), m.On)
 	if err != nil {
@@ -73,7 +73,7 @@ func (r *runner) bindMerge(statement *dialect.Merge) (_ dml.Statement, err error
 	return m.bind(leaves[0], expression.SplitConjunction(r.ctx, on[0]))
 }
 
-func (m *merging) bind(target sql.Node, on []sql.Expression) (_ dml.Statement, err error) {
+func (m *merging) bind(target sql.Node, on []sql.Expression) (_ *dml.Merge, err error) {
 	merge := &dml.Merge{Identities: m.identities, Parameters: m.parameters()}
 	merge.Target, merge.Columns, merge.Rules = m.target.Scan(), slotsOf(m.target.Columns), m.rules
 	// Without a clause for them, the target's rows that cannot match need no reading.

@@ -112,8 +112,8 @@ func (n *node) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
 func (n *node) run(ctx *sql.Context) (_ []sql.Row, err error) {
 	defer fault.Internal.Recover(&err)
 	h, s := handlerOf(n.statement), session.Of(ctx)
-	r := &runner{ctx: ctx, Session: s, analyzer: n.analyzer, parameters: n.parameters, txn: s.Txn(ctx)}
-	if r.Converter, err = s.Converter(ctx); err != nil {
+	r, err := newRunner(ctx, n.analyzer, n.parameters)
+	if err != nil {
 		return nil, err
 	}
 	if tx := ctx.GetTransaction(); h.effect > reads && tx != nil && tx.IsReadOnly() {

@@ -40,6 +40,12 @@ type runner struct {
 	affected int64
 }
 
+func newRunner(ctx *sql.Context, a *analyzer.Analyzer, parameters map[string]sql.Expression) (*runner, error) {
+	s := session.Of(ctx)
+	convert, err := s.Converter(ctx)
+	return &runner{ctx: ctx, Session: s, Converter: convert, analyzer: a, parameters: parameters, txn: s.Txn(ctx)}, err
+}
+
 func (r *runner) emit(row ...any) { r.rows = append(r.rows, row) }
 
 func (r *runner) translator() (*translate.Translator, error) {

@@ -3,7 +3,9 @@ package command
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -91,6 +93,9 @@ func (r *runner) report(dir string, report *vacuum.Report, dryRun bool) {
 		r.emit(kept, f.Key, f.Size, "the clone "+f.For+" still uses it")
 	}
 	r.emit("total", dir, vacuum.Bytes(report.Deleted), fmt.Sprintf("%s %d files", deleted, len(report.Deleted)))
+	if n := len(report.Remnants); n > 0 {
+		r.emit("old versions", dir, nil, fmt.Sprintf("%s %d old versions, delete markers and abandoned uploads", deleted, n))
+	}
 	if report.Cut > 0 {
 		r.emit(cut, dir, nil, fmt.Sprintf("versions before %d go; their redacted history stays in DESCRIBE HISTORY", report.Cut))
 	}
@@ -107,6 +112,14 @@ func remainsOf(report *vacuum.Report, unreadable []string) (details []string) {
 	remains(report.Young > 0, "%d removed files are still within the retention period", report.Young)
 	remains(report.HiddenRows > 0, "%d rows are only hidden by deletion vectors; REORG TABLE ... APPLY (PURGE), then VACUUM, removes them", report.HiddenRows)
 	remains(report.Iceberg, "the Iceberg files in metadata/ hold statistics too, and are not Dredge's to change")
+	remains(report.Unlisted != nil, "old versions may hold deleted rows: %v", report.Unlisted)
+	reasons := map[string]int{}
+	for _, stuck := range report.Stuck {
+		reasons[stuck.Reason]++
+	}
+	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
+		remains(true, "%d deleted objects are still stored: %s", reasons[reason], reason)
+	}
 	remains(unreadable != nil, "the logs of %s are damaged, so whether they are clones that use these files is unknown", strings.Join(unreadable, ", "))
 	return details
 }

@@ -12,6 +12,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/tidwall/gjson"
 
+	"dredge/exec"
 	"dredge/exec/dml"
 	"dredge/exec/expr"
 	"dredge/internal/fault"
@@ -66,7 +67,8 @@ func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*w
 		}
 	}
 	for at, f := range s.Schema.Fields {
-		for key, into := range map[string]dml.Values{delta.MetaGenerated: w.rules.Generated, delta.MetaDefault: w.defaults} {
+		for i, key := range []string{delta.MetaGenerated, delta.MetaDefault} {
+			into := []dml.Values{w.rules.Generated, w.defaults}[i]
 			if text := metaText(f, key); text == "" {
 				continue
 			} else if err := bind("an expression for column "+f.Name, text, func(t *translate.Translator, e sql.Expression) (err error) {
@@ -82,6 +84,19 @@ func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*w
 		w.checkLength(row[at], f)
 	}
 	return w, nil
+}
+
+// rules is writing, for a statement that is not bound from SQL.
+func (r *runner) rules(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
+	t, err := r.translator()
+	if err != nil {
+		return nil, nil, err
+	}
+	w, err := r.writing(t, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	return w.rules, t.Builds, nil
 }
 
 // constraintsOf lists a table's CHECK constraints and column invariants, each named for an error.

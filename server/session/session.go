@@ -15,6 +15,7 @@ import (
 
 	"dredge/catalog"
 	"dredge/exec"
+	"dredge/exec/cluster"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/store"
@@ -29,6 +30,9 @@ type Resources struct {
 	Lake     *catalog.Lake
 	Audit    *audit.Log
 	Accounts *access.Accounts
+	// Cluster is the one that takes large jobs, and LakeAt where its workers find the lake.
+	Cluster cluster.Cluster
+	LakeAt  catalog.Address
 	// Memory is one statement's budget in bytes, and SpillDir where it goes past that.
 	Memory   int64
 	SpillDir string
@@ -56,6 +60,8 @@ type Session struct {
 	// Changing is set once the statement is known to change data, and Refusal once it has used a masked column.
 	Changing bool
 	Refusal  error
+	// Notes is set while a statement that may go to the cluster is being bound.
+	Notes *Notes
 
 	txn    *catalog.Transaction
 	env    *exec.Env
@@ -72,6 +78,12 @@ func New(base *sql.BaseSession, resources Resources) *Session {
 
 // Of returns a statement's session.
 func Of(ctx *sql.Context) *Session { return ctx.Session.(interface{ own() *Session }).own() }
+
+// Has reports whether a context has a session of ours, which one that is logging in has not.
+func Has(ctx *sql.Context) bool {
+	_, has := ctx.Session.(interface{ own() *Session })
+	return has
+}
 
 func (s *Session) own() *Session { return s }
 
@@ -126,6 +138,7 @@ func (s *Session) Used() (tables, tagged []string) {
 func (s *Session) Env(ctx *sql.Context) *exec.Env {
 	if s.env == nil {
 		s.env = &exec.Env{Memory: s.Memory, SpillDir: s.SpillDir, Progress: &s.Progress, NoPruning: s.IsOff(ctx, VarPruning), NoPageCopy: s.IsOff(ctx, VarPageCopy)}
+		s.env.Cluster = s.cluster(ctx)
 	}
 	return s.env
 }

@@ -16,30 +16,27 @@ import (
 	"dredge/server/session"
 )
 
-// In these two databases a table's name is its path.
-const (
-	DeltaPaths   = "delta"
-	ParquetPaths = "parquet"
-)
-
-// IsReserved reports whether a database's name is not a folder's.
-func IsReserved(database string) bool {
-	return slices.Contains([]string{DeltaPaths, ParquetPaths, catalog.SystemDatabase, "mysql", "information_schema"}, strings.ToLower(database))
-}
-
 // Provider implements sql.DatabaseProvider.
 type Provider struct{ Lake *catalog.Lake }
 
 // Database implements sql.DatabaseProvider.
 func (p Provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
-	if IsReserved(name) {
+	if catalog.IsReserved(name) {
 		return database(strings.ToLower(name)), nil
 	}
-	found, err := p.Lake.Database(ctx, name)
+	found, err := p.find(ctx, name)
 	if errors.Is(err, fault.NoDatabase) {
 		return nil, sql.ErrDatabaseNotFound.New(name)
 	}
 	return database(found), session.WireError(err)
+}
+
+func (p Provider) find(ctx *sql.Context, name string) (string, error) {
+	if !session.Has(ctx) {
+		return p.Lake.Database(ctx, name)
+	}
+	s := session.Of(ctx)
+	return session.Noted(s.Notes, "database "+name, fault.NoDatabase, func() (string, error) { return s.Txn(ctx).Database(ctx, name) })
 }
 
 // HasDatabase implements sql.DatabaseProvider.
@@ -55,7 +52,7 @@ func (p Provider) AllDatabases(ctx *sql.Context) []sql.Database {
 		ctx.Warn(0, "%s", err)
 	}
 	var all []sql.Database
-	for _, name := range slices.Sorted(slices.Values(append(slices.DeleteFunc(names, IsReserved), catalog.SystemDatabase))) {
+	for _, name := range slices.Sorted(slices.Values(append(slices.DeleteFunc(names, catalog.IsReserved), catalog.SystemDatabase))) {
 		all = append(all, database(name))
 	}
 	return all
@@ -82,19 +79,19 @@ func Locate(ctx *sql.Context, name dialect.Name) (l Located, err error) {
 	switch lower := strings.ToLower(l.Name.Database); {
 	case lower == "":
 		return l, sql.ErrNoDatabaseSelected.New()
-	case lower == DeltaPaths || lower == ParquetPaths:
+	case lower == catalog.DeltaPaths || lower == catalog.ParquetPaths:
 		dir, err := s.Lake.Resolve(name.Table)
 		if err != nil {
 			return l, err
 		}
 		l.Name.Database = lower
-		l.Table, l.Exists, err = s.Lake.Find(ctx, dir)
+		l.Table, l.Exists, err = s.Txn(ctx).Find(ctx, dir)
 		return l, err
-	case IsReserved(lower):
+	case catalog.IsReserved(lower):
 		return l, fault.Denied.New("the tables of database %s cannot be changed or maintained", lower)
 	}
-	if l.Name.Database, err = s.Lake.Database(ctx, l.Name.Database); err == nil {
-		l.Table, l.Exists, err = s.Lake.Table(ctx, l.Name.Database, name.Table)
+	if l.Name.Database, err = s.Txn(ctx).Database(ctx, l.Name.Database); err == nil {
+		l.Table, l.Exists, err = s.Txn(ctx).Table(ctx, l.Name.Database, name.Table)
 	}
 	return l, err
 }
@@ -113,7 +110,7 @@ func (d database) GetTableNames(ctx *sql.Context) ([]string, error) {
 	switch s.Listing = true; {
 	case d == catalog.SystemDatabase:
 		return systemTableNames(), nil
-	case IsReserved(string(d)):
+	case catalog.IsReserved(string(d)):
 		return nil, nil
 	}
 	names, err := s.Lake.Tables(ctx, string(d))
@@ -130,7 +127,7 @@ func (d database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table,
 
 func (d database) GetTableInsensitiveAsOf(ctx *sql.Context, name string, asOf any) (sql.Table, bool, error) {
 	t := &Table{database: string(d), name: name}
-	switch err := t.open(ctx, asOf); {
+	switch err := t.openNoted(ctx, asOf); {
 	case err != nil && session.Of(ctx).Listing && slices.Contains(d.names(ctx), name):
 		t.broken = err
 	case errors.Is(err, fault.NoTable):
@@ -156,9 +153,9 @@ func (t *Table) open(ctx *sql.Context, asOf any) error {
 	}
 	var s *delta.Snapshot
 	switch {
-	case l.Name.Database == ParquetPaths && l.Exists:
+	case l.Name.Database == catalog.ParquetPaths && l.Exists:
 		return fault.Invalid.New("%s is a Delta table, whose folder also holds deleted rows; name it delta.`%s`", l.Dir, t.name)
-	case l.Name.Database == ParquetPaths:
+	case l.Name.Database == catalog.ParquetPaths:
 		// A table's folder also holds the rows that were deleted from it.
 		if err = session.Of(ctx).Lake.CheckOutsideTables(ctx, l.Dir); err == nil {
 			s, err = admin.Survey(ctx, l.Table, nil)
@@ -171,7 +168,7 @@ func (t *Table) open(ctx *sql.Context, asOf any) error {
 	if err != nil {
 		return err
 	}
-	if !IsReserved(t.database) && !l.Temporary {
+	if !catalog.IsReserved(t.database) && !l.Temporary {
 		_, t.name = catalog.NameOf(l.Table)
 	}
 	if asOf != nil && l.Exists {

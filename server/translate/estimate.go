@@ -9,6 +9,8 @@ import (
 
 	"dredge/exec/expr"
 	"dredge/lakefmt/delta"
+	"dredge/server/session"
+	"dredge/server/tables"
 )
 
 // Guesses at sizes choose the order of joins, and nothing else. They come from
@@ -22,23 +24,36 @@ const (
 	fewValues = 20
 )
 
+// guess returns numbers that a worker must have too.
+func (t *Translator) guess(ask func() []float64) []float64 {
+	numbers, _ := session.Noted(session.Of(t.ctx).Notes, "", nil, func() ([]float64, error) { return ask(), nil })
+	return numbers
+}
+
+func (t *Translator) estimatedRows(table *tables.Table) float64 {
+	return t.guess(func() []float64 { return []float64{table.EstimatedRows()} })[0]
+}
+
 // bounds returns the least and greatest value of a table's column of integers or times.
 func (t *Translator) bounds(e expr.Expr) (least, greatest float64, known bool) {
 	c, ok := e.(expr.Column)
-	if !ok || t.slots[c.Slot].scan == nil || t.slots[c.Slot].scan.MaskOf(c.Slot) != nil {
+	if !ok || t.slots[c.Slot].scan == nil {
 		return 0, 0, false
 	}
-	files, key := t.slots[c.Slot].scan.Files, delta.StatsKeyOf(t.slots[c.Slot].path)
-	least, greatest = math.Inf(1), math.Inf(-1)
-	for i := len(files) - 1; i >= 0; i -= 1 + len(files)/sampledFiles {
-		r := files[i].Statistics().Range(key)
-		lo, hasLeast := r.Min.(int64)
-		hi, hasGreatest := r.Max.(int64)
-		if hasLeast && hasGreatest {
-			least, greatest, known = min(least, float64(lo)), max(greatest, float64(hi)), true
+	ends := t.guess(func() []float64 {
+		info, ends := t.slots[c.Slot], []float64{math.Inf(1), math.Inf(-1)}
+		files, key := info.scan.Files, delta.StatsKeyOf(info.path)
+		for i := len(files) - 1; i >= 0 && info.scan.MaskOf(c.Slot) == nil; i -= 1 + len(files)/sampledFiles {
+			r := files[i].Statistics().Range(key)
+			lo, hasLeast := r.Min.(int64)
+			hi, hasGreatest := r.Max.(int64)
+			if hasLeast && hasGreatest {
+				ends[0], ends[1] = min(ends[0], float64(lo)), max(ends[1], float64(hi))
+			}
 		}
-	}
-	return least, greatest, known
+		return ends
+	})
+	return ends[0], ends[1], ends[0] <= ends[1]
 }
 
 // tableRows is the size of the table that a column comes from, or else a default.

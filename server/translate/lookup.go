@@ -1,8 +1,10 @@
 package translate
 
 import (
+	"bytes"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
@@ -30,27 +32,47 @@ func (t *Translator) scalarSubquery(q *plan.Subquery) (expr.Expr, error) {
 	if len(rows.Columns) != 1 {
 		return nil, fault.Unsupported.New("a subquery that is used as a value has %d columns", len(rows.Columns))
 	}
-	if err := t.runBuildsSince(before); err != nil {
+	t.subqueries = append(t.subqueries, t.finish(rows))
+	result, notes := expr.Constant{Of: rows.Columns[0].Type()}, session.Of(t.ctx).Notes
+	noted, err := session.Noted(notes, "", join.ErrOtherPlan, func() (_ []byte, err error) {
+		if result.Value, err = t.onlyValue(rows, before); err != nil || notes == nil {
+			return nil, err
+		}
+		var stream bytes.Buffer
+		err = column.Encode(&stream, []arrow.Array{column.Of(result.Of, result.Value)})
+		return stream.Bytes(), err
+	})
+	if err == nil && notes.Replays() {
+		var values []arrow.Array
+		if values, err = column.Decode(bytes.NewReader(noted)); err == nil {
+			result.Value, t.Builds = column.Value(values[0], 0), t.Builds[:before:before]
+		}
+	}
+	if err == nil {
+		t.scalars[q] = result
+	}
+	return result, err
+}
+
+// onlyValue runs a query of one column and at most one row, after the builds that were added since some.
+func (t *Translator) onlyValue(rows *Relation, builds int) (value any, _ error) {
+	if err := t.runBuildsSince(builds); err != nil {
 		return nil, err
 	}
-	t.subqueries = append(t.subqueries, t.finish(rows))
-	result, found := expr.Constant{Of: rows.Columns[0].Type()}, atomic.Int64{}
-	err = rows.Plan.Each(t.ctx, session.Of(t.ctx).Env(t.ctx), func(feed exec.Feed) error {
+	var found atomic.Int64
+	err := rows.Plan.Each(t.ctx, session.Of(t.ctx).Env(t.ctx), func(feed exec.Feed) error {
 		return feed(func(b *expr.Batch, chosen expr.Rows) error {
 			if found.Add(int64(len(chosen))) > 1 {
 				return join.ErrManyRows
 			}
 			values, err := rows.Columns[0].Eval(b, chosen)
 			if err == nil {
-				result.Value = column.Value(values, 0)
+				value = column.Value(values, 0)
 			}
 			return err
 		})
 	})
-	if err == nil {
-		t.scalars[q] = result
-	}
-	return result, err
+	return value, err
 }
 
 var errLookup = fault.Unsupported.New("a correlated subquery that is used as a value must be tied to the outer row by equalities alone, with no GROUP BY, ORDER BY or LIMIT")

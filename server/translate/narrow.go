@@ -25,7 +25,7 @@ func (t *Translator) filterCorrelated(r *Relation, conditions []sql.Expression) 
 	enclosing := t.outer
 	defer func() { t.outer = enclosing }()
 	t.outer = nil
-	if slices.ContainsFunc(conditions, func(c sql.Expression) bool { return largestTable(c) > max(minNarrowed, narrowingRatio*r.rows) }) {
+	if slices.ContainsFunc(conditions, func(c sql.Expression) bool { return t.largestTable(c) > max(minNarrowed, narrowingRatio*r.rows) }) {
 		cache := &exec.Cache{Input: r.Plan}
 		t.carryThrough(r, cache)
 		r.Plan, t.outer = exec.Plan{Source: cache}, r
@@ -34,19 +34,19 @@ func (t *Translator) filterCorrelated(r *Relation, conditions []sql.Expression) 
 }
 
 // largestTable is the size of the largest that an expression's correlated subqueries read.
-func largestTable(e sql.Expression) (rows float64) {
+func (t *Translator) largestTable(e sql.Expression) (rows float64) {
 	switch e := e.(type) {
 	case *plan.ExistsSubquery:
-		return largestTable(e.Query)
+		return t.largestTable(e.Query)
 	case *plan.Subquery:
 		for pending := []sql.Node{e.Query}; isCorrelated(e) && len(pending) > 0; pending = append(pending[1:], pending[0].Children()...) {
 			if table := TableOf(pending[0]); table != nil {
-				rows = max(rows, table.EstimatedRows())
+				rows = max(rows, t.estimatedRows(table))
 			}
 		}
 	}
 	for _, child := range e.Children() {
-		rows = max(rows, largestTable(child))
+		rows = max(rows, t.largestTable(child))
 	}
 	return rows
 }

@@ -137,7 +137,7 @@ func (c Clone) borrowFiles(ctx context.Context) ([]*delta.Add, error) {
 
 // copyFiles splices, so that hidden rows and dropped columns are not copied.
 func (c Clone) copyFiles(ctx context.Context, output *datafile.Output) ([]*delta.Add, error) {
-	adds, err := parallel.Map(ctx, datafile.Workers(len(c.Source.Files), delta.Bytes(c.Source.Files)), c.Source.Files, func(ctx context.Context, add *delta.Add) (*delta.Add, error) {
+	adds, err := parallel.Map(ctx, datafile.Workers(c.Source.Table, len(c.Source.Files), delta.Bytes(c.Source.Files)), c.Source.Files, func(ctx context.Context, add *delta.Add) (*delta.Add, error) {
 		f, err := datafile.Open(ctx, c.Source, add)
 		if err != nil {
 			return nil, err

@@ -67,11 +67,12 @@ func SurveyFiles(ctx context.Context, t *delta.Table, keys []string, declared []
 
 // describeFiles returns the files that are not empty, and the partition columns that their folders name.
 func describeFiles(ctx context.Context, t *delta.Table, keys []string) (files []*delta.Add, partitions []string, err error) {
-	for _, key := range keys {
-		info, err := t.Store.Stat(ctx, key)
-		if err != nil {
-			return nil, nil, err
-		}
+	infos, err := parallel.Map(ctx, t.Readers(), keys, t.Store.Stat)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, key := range keys {
+		info := infos[i]
 		if info.Size == 0 {
 			continue
 		}
@@ -94,7 +95,7 @@ func describeFiles(ctx context.Context, t *delta.Table, keys []string) (files []
 }
 
 func mergeSchemas(ctx context.Context, s *delta.Snapshot, files []*delta.Add) (schema.Type, error) {
-	types, err := parallel.Map(ctx, parallel.Cores(), files, func(ctx context.Context, add *delta.Add) (schema.Type, error) {
+	types, err := parallel.Map(ctx, s.Table.Readers(), files, func(ctx context.Context, add *delta.Add) (schema.Type, error) {
 		f, err := datafile.Open(ctx, s, add)
 		if err != nil {
 			return schema.Type{}, err

@@ -50,7 +50,11 @@ func (f *File) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.reader, err = t.Store.Open(ctx, key); err != nil {
+	stamp := store.Fresh
+	if f.Add.ModificationTime != 0 {
+		stamp = store.Stamp{Size: f.Add.Size, Millis: f.Add.ModificationTime}
+	}
+	if f.reader, err = t.Store.Open(ctx, key, stamp); err != nil {
 		return err
 	}
 	if f.File, err = parquet.Open(key, f.reader, f.reader.Size()); err != nil {
@@ -62,9 +66,12 @@ func (f *File) open(ctx context.Context) error {
 
 // Workers is how many jobs to run at once, if they write so many bytes in all. One
 // more than the cores covers the wait for a sync; small jobs are nearly all waiting.
-func Workers(jobs int, bytes int64) int {
-	if bytes < int64(jobs)*(1<<20) {
-		return parallel.Waiters()
+func Workers(t *delta.Table, jobs int, bytes int64) int {
+	switch isRemote := store.IsRemote(t.Store, t.Dir); {
+	case bytes < int64(jobs)*(1<<20):
+		return max(parallel.Waiters(), store.Readers(t.Store, t.Dir))
+	case isRemote:
+		return 4 * parallel.Cores()
 	}
 	return parallel.Cores() + 1
 }
@@ -190,6 +197,13 @@ func pathsOf(fields ...schema.Field) []schema.Path {
 // EachRow reads some columns of the rows that are not in skip, in order. The
 // arrays hold only those rows, whose positions in the file come with them.
 func (f *File) EachRow(fields []schema.Field, skip parquet.Rows, visit func(columns []arrow.Array, positions []int32) error) error {
+	var stored []*parquet.Column
+	for _, path := range pathsOf(fields...) {
+		if c, _ := f.Stored(path); c != nil { // its cursor reports any error
+			stored = append(stored, c)
+		}
+	}
+	f.Prefetch(stored, func(g int) bool { return skip.CountIn(f.Groups()[g]) < f.Groups()[g].Rows })
 	for g := range f.Groups() {
 		if err := f.EachRowIn(g, pathsOf(fields...), skip, visit); err != nil {
 			return err

@@ -26,7 +26,9 @@ import (
 type Output struct {
 	// Snapshot is the table as the files will join it.
 	Snapshot *delta.Snapshot
-	indexed  []schema.Path
+	// Label, if set, goes into the name of each file.
+	Label   string
+	indexed []schema.Path
 
 	mu      sync.Mutex
 	targets []*target
@@ -35,7 +37,7 @@ type Output struct {
 // NewOutput starts writing to a table.
 func NewOutput(s *delta.Snapshot) *Output { return &Output{Snapshot: s, indexed: s.IndexedColumns()} }
 
-// A target is a file being written. It opens for reading only if its
+// A target is a file being written, or one that a worker has written. It opens for reading only if its
 // statistics need more than its footer.
 type target struct {
 	store.Writer
@@ -49,7 +51,7 @@ func (t *target) Name() string { return t.key }
 
 func (t *target) ReadAt(p []byte, at int64) (_ int, err error) {
 	if t.reader == nil {
-		if t.reader, err = t.table.Store.Open(t.ctx, t.key); err != nil {
+		if t.reader, err = t.table.Store.Open(t.ctx, t.key, store.Fresh); err != nil {
 			return 0, err
 		}
 	}
@@ -61,7 +63,7 @@ const maxFolderName = 255
 
 func (o *Output) create(ctx context.Context, partition delta.PartitionValues, isChange bool) (*target, error) {
 	s := o.Snapshot
-	dir, name := s.PartitionDir(partition), "part-"+uuid.NewString()+".parquet"
+	dir, name := s.PartitionDir(partition), "part-"+o.Label+uuid.NewString()+".parquet"
 	// Under column mapping a folder cannot be named for a column, and Spark draws names too.
 	if dir != "" && s.Mapped() || slices.ContainsFunc(strings.Split(dir, "/"), func(d string) bool { return len(d) > maxFolderName }) {
 		dir = rand.Text()[:2]
@@ -112,13 +114,17 @@ func (o *Output) Keep(ctx context.Context, actions *delta.Actions) error {
 		return false
 	})
 	o.mu.Unlock()
+	return remove(ctx, unwanted)
+}
+
+func remove(ctx context.Context, unwanted []*target) error {
 	return parallel.Each(context.WithoutCancel(ctx), parallel.Waiters(), len(unwanted), func(ctx context.Context, i int) error {
-		unwanted[i].Abort()
-		err := table.Store.Delete(ctx, unwanted[i].key)
-		// A folder's name can be a person's. One that is not empty refuses to go.
-		for dir := path.Dir(unwanted[i].key); store.Within(dir+"/", table.Dir) && table.Store.Delete(ctx, dir) == nil; {
-			dir = path.Dir(dir)
+		table := unwanted[i].table
+		if unwanted[i].Writer != nil {
+			unwanted[i].Abort()
 		}
+		err := store.Shred(ctx, table.Store, unwanted[i].key)
+		store.DeleteEmpty(ctx, table.Store, path.Dir(unwanted[i].key), path.Dir(table.Dir))
 		return err
 	})
 }
@@ -128,7 +134,7 @@ func (o *Output) Discard(ctx context.Context) error { return o.Keep(ctx, new(del
 
 // Intact reports whether every file is still there. Another engine's VACUUM may have taken one for an orphan.
 func (o *Output) Intact(ctx context.Context) bool {
-	return parallel.Each(ctx, parallel.Cores(), len(o.targets), func(ctx context.Context, i int) error {
+	return parallel.Each(ctx, parallel.Waiters(), len(o.targets), func(ctx context.Context, i int) error {
 		_, err := o.Snapshot.Table.Store.Stat(ctx, o.targets[i].key)
 		return err
 	}) == nil

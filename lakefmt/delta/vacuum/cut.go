@@ -111,13 +111,13 @@ func (p *plan) cutLog(ctx context.Context, started *delta.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	doomed := p.doomedLogFiles(log, renewed, sidecars)
-	for _, name := range doomed {
-		if err == nil {
-			err = t.Store.Delete(ctx, t.LogKey(name))
-		}
+	commits, others := p.doomedLogFiles(log, renewed)
+	for _, name := range sidecars {
+		others = append(others, t.LogKey(name))
 	}
-	return err
+	// Writers rely on commits going oldest first. While the last is there, a later VACUUM finds this cut unfinished.
+	last := max(0, len(commits)-1)
+	return store.DeleteInOrder(ctx, t.Store, slices.Concat(commits[:last], others, commits[last:]))
 }
 
 // renewCheckpoints writes a checkpoint at the cut, and one in place of the
@@ -148,23 +148,20 @@ func (p *plan) renewCheckpoints(ctx context.Context, log *delta.Listing, started
 	return versions, nil
 }
 
-// doomedLogFiles lists what goes, in order. Commits go oldest first, but the
-// last of them goes last of all: while it is there, a later VACUUM finds this
-// cut unfinished.
-func (p *plan) doomedLogFiles(log *delta.Listing, renewed []int64, sidecars []string) []string {
-	var commits, others []string
+// doomedLogFiles lists the keys that go, oldest first.
+func (p *plan) doomedLogFiles(log *delta.Listing, renewed []int64) (commits, others []string) {
+	t := p.snapshot.Table
 	for _, f := range log.Files {
 		isCheckpoint := strings.Contains(f.Name, ".checkpoint.")
 		switch {
 		case f.Kind == delta.CommitFile && f.Version < p.Cut:
-			commits = append(commits, f.Name)
+			commits = append(commits, t.LogKey(f.Name))
 		case f.Version < p.Cut, f.Kind == delta.CompactedFile && f.Version == p.Cut,
 			isCheckpoint && f.Version <= renewed[0] && (!slices.Contains(renewed, f.Version) || f.Name != delta.CheckpointName(f.Version)):
-			others = append(others, f.Name)
+			others = append(others, t.LogKey(f.Name))
 		}
 	}
-	last := max(0, len(commits)-1)
-	return slices.Concat(commits[:last], others, sidecars, commits[last:])
+	return commits, others
 }
 
 // doomedSidecars lists the files in the log's folders. Every listed checkpoint

@@ -21,6 +21,7 @@ const IcebergDir = "metadata"
 // tombstones age out of checkpoints and failed writes never had any.
 func (p *plan) listFiles(ctx context.Context) (keys []string, err error) {
 	t := p.snapshot.Table
+	p.described = map[string]store.Info{}
 	err = store.Walk(ctx, t.Store, t.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
 		if dir != t.Dir && slices.Contains(entries, store.Entry{Name: delta.LogDir, IsDir: true}) {
 			keys = append(keys, path.Join(dir, delta.LogDir)+"/") // another table lives here
@@ -43,6 +44,9 @@ func (p *plan) listFiles(ctx context.Context) (keys []string, err error) {
 			} else if !e.IsDir {
 				keys = append(keys, key)
 			}
+			if !e.Info.Modified.IsZero() {
+				p.described[key] = e.Info
+			}
 			return skipped
 		}), nil
 	})
@@ -56,7 +60,7 @@ func (p *plan) chooseFiles(ctx context.Context, listed []string) error {
 	if err != nil {
 		return err
 	}
-	p.stored = make(map[string]bool, len(listed))
+	p.needed, p.stored = needed, make(map[string]bool, len(listed))
 	var candidates, checksums []string
 	for _, key := range listed {
 		p.stored[key] = true
@@ -130,6 +134,9 @@ func (p *plan) chooseAmong(ctx context.Context, candidates []string, retiredAt m
 
 // stat takes a file that has vanished for an old, empty one.
 func (p *plan) stat(ctx context.Context, key string) (store.Info, error) {
+	if info, listed := p.described[key]; listed {
+		return info, nil
+	}
 	info, err := p.snapshot.Table.Store.Stat(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
 		return info, nil

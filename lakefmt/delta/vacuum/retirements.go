@@ -30,7 +30,7 @@ func (p *plan) readRetirements(ctx context.Context) (err error) {
 	if p.log.Latest() != p.snapshot.Version && !p.DryRun {
 		return delta.ErrLost
 	}
-	commits, err := parallel.Map(ctx, parallel.Cores(), p.log.Commits, func(ctx context.Context, version int64) (*delta.Actions, error) {
+	commits, err := parallel.Map(ctx, t.Readers(), p.log.Commits, func(ctx context.Context, version int64) (*delta.Actions, error) {
 		commit, err := t.ReadCommit(ctx, version, `"remove"`, delta.OpReorg, delta.OpDropColumns)
 		if errors.Is(err, fs.ErrNotExist) { // another VACUUM is cutting
 			return new(delta.Actions), nil

@@ -18,6 +18,7 @@ import (
 	"dredge/internal/fault"
 	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
+	"dredge/lakefmt/store"
 )
 
 // Options are the choices of one VACUUM.
@@ -69,6 +70,11 @@ type Report struct {
 	HiddenRows int64
 	// Iceberg is set if the table has UniForm metadata, which VACUUM leaves alone.
 	Iceberg bool
+	// Remnants are the old versions and abandoned uploads that go, and Stuck those that storage keeps.
+	Remnants []store.Remnant
+	Stuck    []Stuck
+	// Unlisted is why those could not be looked for.
+	Unlisted error
 }
 
 // Waits returns the latest cut, up to a version, that has to wait. The log before it still describes rows that are gone.
@@ -104,6 +110,9 @@ type plan struct {
 	retired []retirement
 	// stored has every listed file: true if it stays, false if it goes.
 	stored map[string]bool
+	// needed has the live files, and described those whose size and time the listing gave.
+	needed    map[string]bool
+	described map[string]store.Info
 	// folders go too, deepest first, once they are empty.
 	folders []string
 	// litter are checksums of files that go, and writers' temporary files.
@@ -127,10 +136,13 @@ func Run(ctx context.Context, t *delta.Table, options Options) (*Report, error) 
 		return nil, err
 	}
 	if options.DryRun {
-		return &p.Report, nil
+		return &p.Report, p.chooseRemnants(ctx)
 	}
 	if err = p.deleteFiles(ctx); err == nil && p.Cut > 0 {
 		err = p.cutLog(ctx, started)
+	}
+	if err == nil {
+		err = p.destroyRemnants(ctx)
 	}
 	return &p.Report, errors.Join(err, p.end(context.WithoutCancel(ctx), err == nil))
 }
@@ -204,11 +216,11 @@ func (p *plan) deleteFiles(ctx context.Context) error {
 		keys = append(keys, f.Key)
 	}
 	lake := p.snapshot.Table.Store
-	if err := parallel.Each(ctx, parallel.Waiters(), len(keys), func(ctx context.Context, i int) error { return lake.Delete(ctx, keys[i]) }); err != nil {
+	if err := lake.Delete(ctx, keys...); err != nil {
 		return err
 	}
 	for _, dir := range p.folders {
-		if err := lake.Delete(ctx, dir); err != nil {
+		if err := lake.Delete(ctx, dir+"/"); err != nil {
 			// A writer may have put a file there since.
 			if entries, _ := lake.List(ctx, dir); len(entries) == 0 {
 				return err
