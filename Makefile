@@ -33,10 +33,11 @@ lint: $(GOLANGCI) $(PEERS)/venv/ready
 	$(PYTHON) -m mypy
 
 # ARGS goes to pytest, or names the benchmarks to run.
-interop: build $(addsuffix /ready,$(addprefix $(PEERS)/,venv jars mysql mysqld jdbc debian))
+interop: build $(addsuffix /ready,$(addprefix $(PEERS)/,venv jars mysql mysqld jdbc debian minio azurite gcs))
 	$(PYTHON) -m pytest $(ARGS)
 
-bench: build $(addsuffix /ready,$(addprefix $(PEERS)/,venv jars mysql mysqld))
+bench: build $(addsuffix /ready,$(addprefix $(PEERS)/,venv jars mysql mysqld minio))
+	go build -o bin/proxy ./bench/proxy
 	$(PYTHON) -m bench $(ARGS)
 
 $(GOLANGCI):
@@ -59,6 +60,18 @@ $(PEERS)/mysql/ready:
 # Queries are to mean what they do in MySQL 8.
 $(PEERS)/mysqld/ready:
 	micromamba create --yes --quiet --prefix $(@D) --channel conda-forge mysql-server=8.3
+	touch $@
+
+$(PEERS)/minio/ready:
+	micromamba create --yes --quiet --prefix $(@D) --channel conda-forge minio-server=2025.01.20.14.49.07
+	touch $@
+
+$(PEERS)/azurite/ready:
+	npm install --silent --prefix $(@D) azurite@3.35.0
+	touch $@
+
+$(PEERS)/gcs/ready:
+	GOFLAGS= GOBIN=$(@D) go install github.com/fsouza/fake-gcs-server@v1.56.1
 	touch $@
 
 $(PEERS)/jdbc/ready:

@@ -34,6 +34,12 @@ class Engines:
     def spark(self) -> SparkSession:
         return peers.spark.start(self.scratch / "spark", memory="8g")
 
+    def stop_spark(self) -> None:
+        """Makes way for a session with other settings."""
+        if "spark" in vars(self):
+            self.spark.stop()
+            del self.spark
+
     def dredge(self, sql: str) -> dict[str, Contender]:
         """Runs a statement, in which {t} names the table, through each interface."""
 

@@ -19,7 +19,9 @@ MASKED_QUERY = """SELECT c_birth_country, count(*), count(c_last_name), max(c_em
 def masks(referee: Referee, lakes: Lakes) -> None:
     server = referee.engines.server
     serve(referee, [lakes.table()])
-    server.execute("ALTER TABLE customer ALTER c_email_address SET TAGS ('pii' = 'email'), ALTER c_last_name SET TAGS ('pii' = 'name')")
+    server.execute(
+        "ALTER TABLE customer ALTER c_email_address SET TAGS ('pii' = 'email'), ALTER c_last_name SET TAGS ('pii' = 'name')"
+    )
     grants = {"masked": [], "granted": ["PII email TO granted", "PII name TO granted"]}
     for user in grants:
         server.execute(f"CREATE USER IF NOT EXISTS {user} IDENTIFIED BY '{server.password}'")

@@ -45,7 +45,10 @@ func (l *Lake) DropDatabase(ctx context.Context, name string) error {
 	if err := l.ChangeViews(ctx, func(v View) bool { return strings.EqualFold(v.Database, name) }); err != nil {
 		return err
 	}
-	return store.DeleteInOrder(ctx, l.Store, []string{path.Join(name, databaseMarker), name + "/"})
+	if err := store.Shred(ctx, l.Store, path.Join(name, databaseMarker)); err != nil {
+		return err
+	}
+	return l.Store.Delete(ctx, name+"/")
 }
 
 // CheckFree refuses a folder for a new table if VACUUM would then take other

@@ -18,10 +18,11 @@ BINARY = ROOT / "bin" / "dredge"
 class Server:
     """Serves a lake on a free loopback port. Its state folder and its log lie under `home`."""
 
-    def __init__(self, lake: Path, home: Path, *flags: str) -> None:
+    def __init__(self, lake: Path | str, home: Path, *flags: str) -> None:
         self.lake, self.state, self.log = lake, home / "state", home / "server.log"
         self.password = secrets.token_hex()
-        lake.mkdir(parents=True, exist_ok=True)
+        if isinstance(lake, Path):
+            lake.mkdir(parents=True, exist_ok=True)
         home.mkdir(parents=True, exist_ok=True)
         command: list[str | Path] = [BINARY, "serve", "--lake", lake, "--state", self.state, *flags]
         settings = {"DREDGE_ROOT_PASSWORD": self.password, "DREDGE_LISTEN": "127.0.0.1:0"}

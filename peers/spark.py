@@ -9,12 +9,26 @@ from pyspark.sql import SparkSession
 from peers import INSTALLED
 
 
-def start(scratch: Path, memory: str = "2g") -> SparkSession:
+JARS = f"{INSTALLED}/jars/*"
+
+
+def s3_settings(endpoint: str) -> dict[str, str]:
+    settings = {
+        "endpoint": endpoint,
+        "path.style.access": "true",
+        "endpoint.region": "us-east-1",
+        "fast.upload.buffer": "bytebuffer",
+    }
+    settings["aws.credentials.provider"] = "software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsProvider"
+    return {f"spark.hadoop.fs.s3a.{name}": value for name, value in settings.items()}
+
+
+def start(scratch: Path, memory: str = "2g", **more: str) -> SparkSession:
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     cores = str(len(os.sched_getaffinity(0)))
     settings = {
         "spark.master": f"local[{cores}]",
-        "spark.driver.extraClassPath": f"{INSTALLED}/jars/*",
+        "spark.driver.extraClassPath": JARS,
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": memory,
         "spark.local.dir": str(scratch),
@@ -30,4 +44,4 @@ def start(scratch: Path, memory: str = "2g") -> SparkSession:
         "spark.databricks.delta.snapshotPartitions": cores,
         "spark.databricks.delta.retentionDurationCheck.enabled": "false",
     }
-    return SparkSession.builder.config(map=dict(settings)).getOrCreate()
+    return SparkSession.builder.config(map=settings | more).getOrCreate()

@@ -87,7 +87,9 @@ class MinIO(Service):
         for version in self.versions(bucket):
             file = folder / version["VersionId"] / version["Key"]
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(self.client.get_object(Bucket=bucket, Key=version["Key"], VersionId=version["VersionId"])["Body"].read())
+            file.write_bytes(
+                self.client.get_object(Bucket=bucket, Key=version["Key"], VersionId=version["VersionId"])["Body"].read()
+            )
         return folder
 
 
@@ -112,7 +114,7 @@ class FakeGCS(Service):
     def __init__(self, home: Path) -> None:
         port = free_port()
         flags = ["-scheme=http", "-host=127.0.0.1", f"-port={port}", "-backend=memory", f"-external-url=http://127.0.0.1:{port}"]
-        self.start(port, home / "gcs.log", [INSTALLED / "bin/fake-gcs-server", *flags, "-log-level=error"])
+        self.start(port, home / "gcs.log", [INSTALLED / "gcs/fake-gcs-server", *flags, "-log-level=error"])
 
     def bucket(self, name: str) -> str:
         settings = json.dumps({"name": name, "versioning": {"enabled": name.startswith("versioned")}})

@@ -3,6 +3,7 @@ package privacy
 import (
 	"time"
 
+	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/vacuum"
 	"dredge/lakefmt/store"
 	"dredge/privacy/inventory"
@@ -15,6 +16,9 @@ func looseResidue(f search.Finding) residue {
 	if f.Remnant != nil && f.Remnant.Kind == store.SoftDeleted {
 		return residueOf(f, adviceSoftDeleted, f.Remnant.Until)
 	}
+	if f.Key == "." {
+		return residueOf(f, "allow that, then FINISH ERASURES", never)
+	}
 	return residueOf(f, adviceNotOurs, never)
 }
 
@@ -26,7 +30,8 @@ func (v *verdict) judgeRemnants(t *inventory.Table, findings []search.Finding, r
 	}
 	for _, r := range report.Remnants {
 		// One from before the erasure may have a name or a street, which no identifier would reveal. Stores give times in whole seconds.
-		if destroyable[r.Path()] = true; r.Kind == store.OldVersion && r.Written.Before(state.fencedAt.Add(time.Second)) && !found[r.Path()] {
+		isSuspect := r.Kind == store.OldVersion && r.Written.Before(state.fencedAt.Add(time.Second)) && r.Key != t.LogKey(delta.LastCheckpoint)
+		if destroyable[r.Path()] = true; isSuspect && !found[r.Path()] {
 			findings = append(findings, search.Finding{Table: t, Key: r.Path(), Place: search.OldVersion, Remnant: &r})
 		}
 	}

@@ -19,7 +19,7 @@ type residue struct {
 	rows         int64
 	// until is when it can go. It is zero if Dredge cannot remove it.
 	until time.Time
-	// opaque is set if it only may hold the subjects, and nobody can look.
+	// opaque is set for an object that nobody can read any more.
 	opaque bool
 }
 
@@ -47,7 +47,7 @@ func residueOf(f search.Finding, advice string, until time.Time) residue {
 	if advice != "" {
 		detail += "; " + advice
 	}
-	return residue{f.Key, detail, f.Rows, until, f.Place == search.Unreadable && f.Remnant != nil && f.Remnant.Opaque()}
+	return residue{f.Key, detail, f.Rows, until, f.Remnant != nil && f.Remnant.Opaque()}
 }
 
 func (v *verdict) note(f search.Finding, advice string, until time.Time) {

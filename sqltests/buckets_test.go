@@ -74,7 +74,7 @@ func TestErasureNeedsToSeeOldVersions(t *testing.T) {
 		fmt.Fprint(w, "<Error><Code>AccessDenied</Code></Error>")
 	})
 	s.root.all(uncheckedRetention, "ERASE FROM people WHERE id = 1 RETAIN 0 HOURS")
-	s.root.want("SELECT status, detail FROM dredge.erasures", "blocked | ...list the old versions of s3://lake...403 AccessDenied")
+	s.root.want("SELECT status, detail FROM dredge.erasures", "blocked | ...list the old versions of s3://lake...403 AccessDenied; allow that...")
 	fake.Tamper(nil)
 	s.root.must("FINISH ERASURES")
 	s.root.want("SELECT status FROM dredge.erasures", "complete")

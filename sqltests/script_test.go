@@ -102,6 +102,7 @@ func (s *script) statement(place, statement string) {
 	} else {
 		var table [][]string
 		if table, err = s.clients[s.current].query(statement); len(want) > 0 {
+			table = slices.DeleteFunc(table, func(row []string) bool { return s.url != "" && row[0] == "old versions" })
 			if got = spell(table); got == nil {
 				got = []string{"no rows"}
 			}

@@ -13,13 +13,13 @@ from typing import IO
 
 from pyspark import SparkContext, SparkFiles, TaskContext
 
-HEAD = struct.Struct(">cI")
+HEAD = ">cI"
 # A cluster that gives the job no executor for so many seconds has none to give.
 PATIENCE = 600
 
 
 def read(stream: IO[bytes]) -> "tuple[bytes, bytes]":
-    kind, size = HEAD.unpack(stream.read(HEAD.size))
+    kind, size = struct.unpack(HEAD, stream.read(struct.calcsize(HEAD)))
     data = stream.read(size)
     if len(data) < size:
         raise EOFError
@@ -27,7 +27,7 @@ def read(stream: IO[bytes]) -> "tuple[bytes, bytes]":
 
 
 def write(stream: IO[bytes], kind: bytes, data: bytes) -> None:
-    stream.write(HEAD.pack(kind, len(data)))
+    stream.write(struct.pack(HEAD, kind, len(data)))
     stream.write(data)
     stream.flush()
 

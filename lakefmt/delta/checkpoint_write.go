@@ -44,12 +44,12 @@ func (s *Snapshot) WriteCheckpoint(ctx context.Context, keep func(*Remove) bool)
 		return nil
 	}
 	pointer := fmt.Sprintf(`{"version":%d,"size":%d,"sizeInBytes":%d,"numOfAddFiles":%d}`+"\n", s.Version, w.rows, w.Len(), len(s.Files))
-	return t.Store.Put(ctx, t.LogKey(lastCheckpoint), []byte(pointer))
+	return t.Store.Put(ctx, t.LogKey(LastCheckpoint), []byte(pointer))
 }
 
 // LastCheckpoint returns the version that _last_checkpoint names, if it names one.
 func (t *Table) LastCheckpoint(ctx context.Context) (int64, bool) {
-	data, err := store.ReadAll(ctx, t.Store, t.LogKey(lastCheckpoint))
+	data, err := store.ReadAll(ctx, t.Store, t.LogKey(LastCheckpoint))
 	version := gjson.GetBytes(data, "version")
 	return version.Int(), err == nil && version.Type == gjson.Number
 }

@@ -51,8 +51,9 @@ type Listing struct {
 }
 
 const (
-	versionDigits  = 20
-	lastCheckpoint = "_last_checkpoint"
+	versionDigits = 20
+	// LastCheckpoint names the newest checkpoint, and holds no value.
+	LastCheckpoint = "_last_checkpoint"
 	// SidecarDir is the folder of the log that holds the file actions of V2 checkpoints.
 	SidecarDir = "_sidecars"
 )

@@ -20,8 +20,8 @@ def spark_rows(spark, sql):
     return Counter(tuple(row) for row in spark.sql(sql).collect())
 
 
-def delta_rs_rows(path, sql):
-    found = pa.table(QueryBuilder().register("t", DeltaTable(path)).execute(sql).read_all())
+def delta_rs_rows(path, sql, options=None):
+    found = pa.table(QueryBuilder().register("t", DeltaTable(path, storage_options=options)).execute(sql).read_all())
     return Counter(zip(*found.to_pydict().values(), strict=True))
 
 

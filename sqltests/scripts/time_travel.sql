@@ -59,7 +59,7 @@ SELECT count(*) FROM old;
 
 DROP TABLE old;
 DESCRIBE DETAIL t;
-delta | ... | main.t | NULL | file:/.../t | ... | [] | [] | 1 | ... | {"delta.enableChangeDataFeed":"true","delta.enableInCommitTimestamps":"true"} | 1 | 7 | ["appendOnly","changeDataFeed","inCommitTimestamp","invariants"]
+delta | ... | main.t | NULL | ...:/.../t | ... | [] | [] | 1 | ... | {"delta.enableChangeDataFeed":"true","delta.enableInCommitTimestamps":"true"} | 1 | 7 | ["appendOnly","changeDataFeed","inCommitTimestamp","invariants"]
 
 -- A feed or a version whose files are gone fails; it never returns a part of its rows.
 SET spark.databricks.delta.retentionDurationCheck.enabled = false;

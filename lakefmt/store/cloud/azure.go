@@ -113,7 +113,8 @@ func marksFolder(metadata map[string]*string) bool {
 	return false
 }
 
-func (b *azureBucket) list(ctx context.Context, prefix, token string, limit int32) (entries []store.Entry, next string, _ error) {
+// list always rolls up: Azure shows no folder that has nothing in it.
+func (b *azureBucket) list(ctx context.Context, prefix, _, token string, limit int32) (entries []store.Entry, next string, _ error) {
 	out, err := b.NewListBlobsHierarchyPager("/", &container.ListBlobsHierarchyOptions{
 		Prefix: &prefix, Marker: optional(token), MaxResults: &limit, Include: container.ListBlobsInclude{Metadata: true},
 	}).NextPage(ctx)

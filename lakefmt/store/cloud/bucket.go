@@ -17,8 +17,8 @@ type bucket interface {
 	// get reads a span, or the last bytes if its offset is negative. Info has the whole object's size.
 	get(ctx context.Context, o object, span store.Span) (io.ReadCloser, store.Info, error)
 	head(ctx context.Context, o object) (store.Info, error)
-	// list returns one page of the objects and folders straight below a prefix, each under its whole name.
-	list(ctx context.Context, prefix, token string, limit int32) (entries []store.Entry, next string, _ error)
+	// list returns one page of what has a prefix, each under its whole name. A delimiter rolls objects up into folders.
+	list(ctx context.Context, prefix, delimiter, token string, limit int32) (entries []store.Entry, next string, _ error)
 	put(ctx context.Context, name string, data []byte, ifAbsent bool) error
 	startUpload(ctx context.Context, name string) (upload, error)
 	abortUpload(ctx context.Context, name, id string) error

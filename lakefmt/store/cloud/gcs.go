@@ -103,8 +103,8 @@ func (b *gcsBucket) listCall(ctx context.Context, prefix, token string) *storage
 	return b.objects.List(b.name).Prefix(prefix).PageToken(token).Fields(listedFields).Context(ctx)
 }
 
-func (b *gcsBucket) list(ctx context.Context, prefix, token string, limit int32) (entries []store.Entry, next string, _ error) {
-	out, err := b.listCall(ctx, prefix, token).Delimiter("/").MaxResults(int64(limit)).Do()
+func (b *gcsBucket) list(ctx context.Context, prefix, delimiter, token string, limit int32) (entries []store.Entry, next string, _ error) {
+	out, err := b.listCall(ctx, prefix, token).Delimiter(delimiter).MaxResults(int64(limit)).Do()
 	if err != nil {
 		return nil, "", err
 	}

@@ -88,9 +88,9 @@ func (b *s3Bucket) head(ctx context.Context, o object) (store.Info, error) {
 	return store.Info{Size: value(out.ContentLength), Modified: value(out.LastModified), Tag: value(out.ETag)}, nil
 }
 
-func (b *s3Bucket) list(ctx context.Context, prefix, token string, limit int32) (entries []store.Entry, next string, _ error) {
+func (b *s3Bucket) list(ctx context.Context, prefix, delimiter, token string, limit int32) (entries []store.Entry, next string, _ error) {
 	out, err := b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
-		Bucket: b.name, Prefix: &prefix, Delimiter: new("/"), ContinuationToken: optional(token), MaxKeys: &limit, EncodingType: types.EncodingTypeUrl,
+		Bucket: b.name, Prefix: &prefix, Delimiter: optional(delimiter), ContinuationToken: optional(token), MaxKeys: &limit, EncodingType: types.EncodingTypeUrl,
 	})
 	if err != nil {
 		return nil, "", err

@@ -56,15 +56,15 @@ func (s *Store) List(ctx context.Context, dir string) ([]store.Entry, error) {
 // A marker is the empty object by which some tools show a folder.
 func isMarker(e store.Entry) bool { return e.Name == "" }
 
-// children returns all of a folder's entries and its marker, or with a limit at least that many.
+// children returns all of a folder's entries and its marker. With a limit it returns so many objects
+// from any depth instead, since MinIO still lists a folder that holds nothing but old versions.
 func (s *Store) children(ctx context.Context, dir string, limit int32) (all []store.Entry, _ error) {
-	prefix := s.folder(dir)
+	prefix, delimiter, size := s.folder(dir), "", limit
+	if limit == 0 {
+		delimiter, size = "/", pageSize
+	}
 	err := eachPage(ctx, func(ctx context.Context, token string) (string, error) {
-		size := limit
-		if limit == 0 {
-			size = pageSize
-		}
-		entries, next, err := s.bucket.list(ctx, prefix, token, size)
+		entries, next, err := s.bucket.list(ctx, prefix, delimiter, token, size)
 		for _, e := range entries {
 			if e.Name = strings.TrimPrefix(e.Name, prefix); e.Name != "" {
 				e.Name = spell(strings.TrimSuffix(e.Name, "/"))
