@@ -50,6 +50,11 @@ type Lake struct {
 // NewLake returns the catalog of a store.
 func NewLake(s store.Store) *Lake { return &Lake{Store: s, tables: map[string]*delta.Table{}} }
 
+// IsRemote reports whether any of the lake is across a network.
+func (l *Lake) IsRemote() bool {
+	return slices.ContainsFunc(append(store.Mounts(l.Store), "."), func(dir string) bool { return store.IsRemote(l.Store, dir) })
+}
+
 // At returns the one Table for a folder, so that all sessions share its snapshot.
 func (l *Lake) At(dir string) *delta.Table {
 	l.mu.Lock()

@@ -2,7 +2,10 @@ package catalog
 
 import (
 	"context"
+	"maps"
+	"strings"
 
+	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 )
 
@@ -48,4 +51,35 @@ func (t *Transaction) Views(ctx context.Context) ([]View, error) {
 		return all, true, err
 	})
 	return all, err
+}
+
+// A Name is a table's database and name, or DeltaPaths and a path.
+type Name struct{ Database, Table string }
+
+// Warm looks up the views and some tables all at once, ahead of binding, which would ask for one after another.
+// Whatever fails here fails again there.
+func (t *Transaction) Warm(ctx context.Context, names []Name) {
+	found, _ := parallel.Map(ctx, parallel.Waiters(), append(names, Name{}), func(ctx context.Context, n Name) (*Transaction, error) {
+		own := t.Lake.NewTransaction("")
+		own.names, own.pinned = maps.Clone(t.names), maps.Clone(t.pinned)
+		var table *delta.Table
+		var exists bool
+		if n == (Name{}) {
+			_, _ = own.Views(ctx)
+		} else if dir, err := t.Lake.Resolve(n.Table); err == nil && strings.EqualFold(n.Database, DeltaPaths) {
+			table, exists, _ = own.Find(ctx, dir)
+		} else if database, err := own.Database(ctx, n.Database); err == nil {
+			table, exists, _ = own.Table(ctx, database, n.Table)
+		}
+		if exists {
+			_, _ = own.Snapshot(ctx, table)
+		}
+		return own, nil
+	})
+	for _, own := range found {
+		if own != nil {
+			maps.Copy(t.names, own.names)
+			maps.Copy(t.pinned, own.pinned)
+		}
+	}
 }

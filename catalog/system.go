@@ -32,6 +32,9 @@ type SystemTable struct {
 
 func (st SystemTable) table(l *Lake) *delta.Table { return l.At(path.Join(SystemDir, st.Name)) }
 
+// KnownVersion is the newest that this process has seen. It asks nothing of storage.
+func (st SystemTable) KnownVersion(l *Lake) int64 { return st.table(l).KnownVersion() }
+
 // Latest returns the table's newest snapshot, which is empty if it has none.
 func (st SystemTable) Latest(ctx context.Context, l *Lake) (*delta.Snapshot, error) {
 	t := st.table(l)

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"dredge/exec/expr"
-	"dredge/internal/fault"
+	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/datafile"
 	"dredge/lakefmt/parquet"
@@ -89,7 +89,6 @@ func newLookahead(ctx context.Context, env *Env, s *Scan, files []*delta.Add) *l
 }
 
 func (a *lookahead) open(ctx context.Context, i int) (r *reading, err error) {
-	defer fault.Internal.Recover(&err)
 	f, err := datafile.Open(ctx, a.scan.Snapshot, a.files[i])
 	if err != nil {
 		return nil, err
@@ -108,8 +107,7 @@ func (a *lookahead) take(ctx context.Context, i int) (*reading, error) {
 	delete(a.opening, i)
 	for a.next = max(a.next, i+1); a.next < len(a.files) && a.next <= i+min(a.most, nearest+2*i); a.next++ {
 		at := a.next
-		a.opening[at] = sync.OnceValues(func() (*reading, error) { return a.open(a.ctx, at) })
-		go a.opening[at]() //nolint:errcheck // whoever takes it gets the error
+		a.opening[at] = parallel.Start(func() (*reading, error) { return a.open(a.ctx, at) })
 	}
 	a.mu.Unlock()
 	if opened == nil {

@@ -14,35 +14,27 @@ import (
 	"dredge/privacy/ledger"
 )
 
-const (
-	// watchInterval is how soon a request is seen to be due. Looking costs a few calls to storage.
-	watchInterval = time.Second
-	// failurePause follows an attempt that left a request just as due as before.
-	failurePause = 5 * time.Minute
-)
+// failurePause follows an attempt that left a request just as due as before.
+const failurePause = 5 * time.Minute
 
 // finishErasures takes up interrupted requests, and pending ones when their time comes, until ctx ends.
 func (e *Engine) finishErasures(ctx context.Context) {
-	if version, err := ledger.Version(ctx, e.Lake()); err == nil && version >= 0 {
+	if s, err := ledger.Requests.Latest(ctx, e.Lake()); err == nil && s.Version >= 0 {
 		e.finishDue(ctx) // even with none due, a crash may have left the subjects of a complete request
 	}
 	var open []*ledger.Request
 	var triedAt time.Time
-	for seen, tried := int64(-1), int64(-1); ; {
-		if version, err := ledger.Version(ctx, e.Lake()); err == nil && version != seen {
-			if open, err = ledger.All(ctx, e.Lake()); err == nil {
-				seen, open = version, slices.DeleteFunc(open, func(r *ledger.Request) bool { return r.Status == ledger.Complete })
-			}
-		}
+	w, tried := &watch{lake: e.Lake(), table: ledger.Requests, seen: -1}, int64(-1)
+	for more := true; more; more = w.next(ctx) {
+		w.ifChanged(ctx, func() (err error) {
+			open, err = ledger.All(ctx, e.Lake())
+			open = slices.DeleteFunc(open, func(r *ledger.Request) bool { return r.Status == ledger.Complete })
+			return err
+		})
 		isDue := slices.ContainsFunc(open, func(r *ledger.Request) bool { return r.NextAttempt.Before(time.Now()) })
-		if isDue && (seen != tried || time.Since(triedAt) > failurePause) {
+		if isDue && (w.seen != tried || time.Since(triedAt) > failurePause) {
 			e.finishDue(ctx)
-			tried, triedAt = seen, time.Now()
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(watchInterval):
+			tried, triedAt = w.seen, time.Now()
 		}
 	}
 }

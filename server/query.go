@@ -22,6 +22,7 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/schema"
 	"dredge/server/session"
+	"dredge/server/tables"
 	"dredge/server/translate"
 	"dredge/server/value"
 )
@@ -35,6 +36,7 @@ func isQuery(parsed ast.Statement) bool {
 }
 
 func (e *Engine) bind(ctx *sql.Context, text string, parsed ast.Statement, bindings map[string]ast.Expr) (sql.Node, *sql.QueryFlags, error) {
+	tables.Warm(ctx, parsed)
 	binder := planbuilder.New(ctx, e.gms.Analyzer.Catalog, nil)
 	if bindings != nil {
 		binder.SetBindings(bindings)

@@ -24,12 +24,12 @@ func (e *Engine) runEvents(ctx context.Context) {
 	defer runs.Wait()
 	isIdle := func(event *events.Event) bool { _, busy := running.Load(event.FullName()); return !busy }
 	var known []events.Event
-	for seen := int64(-1); ; {
-		if s, err := events.Table.Latest(ctx, e.Lake()); err == nil && s.Version != seen {
-			if known, err = events.All(ctx, e.Lake()); err == nil {
-				seen = s.Version
-			}
-		}
+	w := &watch{lake: e.Lake(), table: events.Table, seen: -1}
+	for more := true; more; more = w.next(ctx) {
+		w.ifChanged(ctx, func() (err error) {
+			known, err = events.All(ctx, e.Lake())
+			return err
+		})
 		if now := time.Now(); slices.ContainsFunc(known, func(event events.Event) bool { return event.IsDue(now) && isIdle(&event) }) {
 			claimed, err := events.Claim(ctx, e.Lake(), now, isIdle)
 			if err != nil && ctx.Err() == nil {
@@ -42,11 +42,6 @@ func (e *Engine) runEvents(ctx context.Context) {
 					e.runEvent(ctx, event)
 				})
 			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(watchInterval):
 		}
 	}
 }

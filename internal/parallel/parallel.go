@@ -52,6 +52,16 @@ func Map[In, Out any](ctx context.Context, workers int, in []In, job func(contex
 	return out, err
 }
 
+// Start runs a job beside the caller, and returns what waits for its result.
+func Start[T any](job func() (T, error)) func() (T, error) {
+	wait := sync.OnceValues(func() (result T, err error) {
+		defer fault.Internal.Recover(&err)
+		return job()
+	})
+	go wait() //nolint:errcheck // whoever waits gets the error
+	return wait
+}
+
 // Ordered runs produce(0) to produce(n-1) concurrently and hands the results
 // to consume one at a time, in order. Each core runs at most so many results
 // ahead of the consumer, which bounds memory.

@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"dredge/internal/fault"
+	"dredge/internal/parallel"
 	"dredge/lakefmt/store"
 )
 
@@ -180,20 +181,23 @@ func (s *Snapshot) Publish(ctx context.Context, prepared []byte) (*Snapshot, err
 	if err := t.putCommit(ctx, key, prepared); err != nil {
 		return nil, err
 	}
-	if err := s.checkNoGap(ctx, key, actions); err != nil {
+	info := parallel.Start(func() (store.Info, error) { return t.Store.Stat(ctx, key) })
+	hasManifests := parallel.Start(func() (bool, error) { return t.hasManifests(ctx) })
+	err = s.checkNoGap(ctx, key, actions)
+	stored, _ := info() // without it, the next reader only reads the log afresh
+	if _, _ = hasManifests(); err != nil {
 		return nil, err
 	}
-	info, _ := t.Store.Stat(ctx, key) // without it, the next reader only reads the log afresh
-	next, err := s.apply([]*Actions{actions}, s.Version+1, info)
+	next, err := s.apply([]*Actions{actions}, s.Version+1, stored)
 	if err != nil {
 		return nil, errors.Join(ErrUnknown, err)
 	}
 	t.mu.Lock()
-	if t.latest == s {
+	if t.latest == s || t.latest == nil && s.Version < 0 {
 		t.latest = next
 	}
 	t.mu.Unlock()
-	next.afterCommit(ctx, actions)
+	next.afterCommit(ctx, actions, hasManifests)
 	return next, nil
 }
 
@@ -267,7 +271,7 @@ func (s *Snapshot) checkNoGap(ctx context.Context, key string, actions *Actions)
 }
 
 // afterCommit does the upkeep whose failure cannot undo the commit.
-func (s *Snapshot) afterCommit(ctx context.Context, actions *Actions) {
+func (s *Snapshot) afterCommit(ctx context.Context, actions *Actions, hasManifests func() (bool, error)) {
 	failed := func(what string, err error) {
 		if err != nil {
 			// The error may name a file, and a file's path may hold a partition value.
@@ -275,7 +279,7 @@ func (s *Snapshot) afterCommit(ctx context.Context, actions *Actions) {
 		}
 	}
 	if len(actions.Adds)+len(actions.Removes) > 0 || actions.Metadata != nil {
-		failed("symlink manifests", s.RefreshManifests(ctx))
+		failed("symlink manifests", s.refreshManifests(ctx, hasManifests))
 	}
 	// VACUUM writes its own checkpoints, without the tombstones that it clears.
 	interval := max(1, s.Number(PropCheckpointInterval, defaultCheckpointInterval))

@@ -17,9 +17,17 @@ const manifestName = "manifest"
 
 // RefreshManifests brings a table's manifests, if it has any, up to this snapshot.
 func (s *Snapshot) RefreshManifests(ctx context.Context) error {
+	return s.refreshManifests(ctx, func() (bool, error) { return s.Table.hasManifests(ctx) })
+}
+
+func (t *Table) hasManifests(ctx context.Context) (bool, error) {
+	return store.Exists(ctx, t.Store, path.Join(t.Dir, ManifestDir)+"/")
+}
+
+func (s *Snapshot) refreshManifests(ctx context.Context, hasManifests func() (bool, error)) error {
 	t := s.Table
 	root := path.Join(t.Dir, ManifestDir)
-	if exists, err := store.Exists(ctx, t.Store, root+"/"); err != nil || !exists && !s.Enabled(PropManifests) {
+	if exists, err := hasManifests(); err != nil || !exists && !s.Enabled(PropManifests) {
 		return err
 	}
 	lists := map[string][]byte{}

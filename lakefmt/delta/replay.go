@@ -21,6 +21,7 @@ func (t *Table) Replay(ctx context.Context, log *Listing, version int64) (*Snaps
 	if err != nil {
 		return nil, err
 	}
+	commit := parallel.Start(func() (store.Info, error) { return t.Store.Stat(ctx, t.CommitKey(version)) })
 	base := t.Empty()
 	if seg.checkpoint != nil {
 		stored, err := t.readCheckpoint(ctx, *seg.checkpoint)
@@ -37,7 +38,7 @@ func (t *Table) Replay(ctx context.Context, log *Listing, version int64) (*Snaps
 	if err != nil {
 		return nil, err
 	}
-	info, err := t.Store.Stat(ctx, t.CommitKey(version))
+	info, err := commit()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

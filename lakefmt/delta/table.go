@@ -72,6 +72,16 @@ func (t *Table) LatestUnchecked(ctx context.Context) (*Snapshot, error) {
 	return s, nil
 }
 
+// KnownVersion is that of the kept snapshot, or -1.
+func (t *Table) KnownVersion() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.latest == nil {
+		return -1
+	}
+	return t.latest.Version
+}
+
 // Forget drops the kept snapshot, after the log was changed other than by a commit.
 func (t *Table) Forget() {
 	t.mu.Lock()

@@ -17,8 +17,8 @@ import (
 	"dredge/privacy/receipt"
 )
 
-// A request's row with the highest revision is its state.
-var requests = catalog.SystemTable{Name: "erasures", Format: 1, Columns: schema.Columns(`request_id, revision long, status, regulation, requested_by, detail,
+// Requests has a row for each change of a request. The one with the highest revision is its state.
+var Requests = catalog.SystemTable{Name: "erasures", Format: 1, Columns: schema.Columns(`request_id, revision long, status, regulation, requested_by, detail,
 	received_at timestamp, started_at timestamp, completed_at timestamp, next_attempt_at timestamp,
 	subjects long, skipped long, rows_erased long, receipt_number long, receipt_sha256, plan, receipt`)}
 
@@ -66,11 +66,11 @@ func requestOf(row []any) (*Request, error) {
 
 // read returns the state of one request in full, or a summary of all, oldest first.
 func read(ctx context.Context, s *delta.Snapshot, id string) (all []*Request, _ error) {
-	columns := len(requests.Columns.Fields)
+	columns := len(Requests.Columns.Fields)
 	if id == "" {
 		columns = summaryColumns
 	}
-	rows, err := requests.Read(ctx, s, columns, id)
+	rows, err := Requests.Read(ctx, s, columns, id)
 	if err != nil {
 		return nil, err
 	}
@@ -86,25 +86,16 @@ func read(ctx context.Context, s *delta.Snapshot, id string) (all []*Request, _ 
 
 // All summarises every request.
 func All(ctx context.Context, lake *catalog.Lake) ([]*Request, error) {
-	s, err := requests.Latest(ctx, lake)
+	s, err := Requests.Latest(ctx, lake)
 	if err != nil {
 		return nil, err
 	}
 	return read(ctx, s, "")
 }
 
-// Version changes whenever a request does.
-func Version(ctx context.Context, lake *catalog.Lake) (int64, error) {
-	s, err := requests.Latest(ctx, lake)
-	if err != nil {
-		return 0, err
-	}
-	return s.Version, nil
-}
-
 // Get returns a request, or nil.
 func Get(ctx context.Context, lake *catalog.Lake, id string) (*Request, error) {
-	s, err := requests.Latest(ctx, lake)
+	s, err := Requests.Latest(ctx, lake)
 	if err != nil || id == "" {
 		return nil, err
 	}
@@ -127,7 +118,7 @@ func (l Ledger) Save(ctx context.Context, r *Request) error {
 }
 
 func (l Ledger) save(ctx context.Context, r *Request, prepare func(*delta.Snapshot) error) error {
-	return requests.Append(ctx, l.Lake, func(s *delta.Snapshot) ([][]any, error) {
+	return Requests.Append(ctx, l.Lake, func(s *delta.Snapshot) ([][]any, error) {
 		stored, err := read(ctx, s, r.ID)
 		if len(stored) > 0 && (stored[0].Plan.Token != r.Plan.Token || stored[0].Status == Complete) {
 			err = fault.Conflict.New("another Dredge has taken up request %s", r.ID)

@@ -143,11 +143,11 @@ func (l Ledger) Sweep(ctx context.Context) error {
 }
 
 func (l Ledger) statusesByToken(ctx context.Context) (map[string]Status, error) {
-	s, err := requests.Latest(ctx, l.Lake)
+	s, err := Requests.Latest(ctx, l.Lake)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := requests.Read(ctx, s, len(requests.Columns.Fields), "")
+	rows, err := Requests.Read(ctx, s, len(Requests.Columns.Fields), "")
 	statuses := map[string]Status{}
 	for _, row := range rows {
 		r, err := requestOf(row)

@@ -61,6 +61,7 @@ func (r *runner) bind(query dialect.Text, options ast.ParserOptions) (sql.Node, 
 	if _, ok := parsed.(ast.SelectStatement); !ok {
 		return nil, fault.Syntax.New("You have an error in your SQL syntax: expected a query")
 	}
+	tables.Warm(r.ctx, parsed)
 	builder := planbuilder.New(r.ctx, r.analyzer.Catalog, nil)
 	builder.SetBindingsWithExpr(r.parameters)
 	bound, _, err := builder.BindOnly(parsed, query, nil)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/gob"
 	"strconv"
@@ -14,7 +15,7 @@ import (
 // views, guesses at sizes, the values of subqueries. From the same notes a worker
 // arrives at the same plan, and never opens a log.
 type Notes struct {
-	Answers map[string]any
+	Answers map[string][]byte
 	// Variables are the user variables that the statement reads.
 	Variables map[string]Value
 
@@ -24,7 +25,7 @@ type Notes struct {
 }
 
 // NewNotes returns empty notes to be filled.
-func NewNotes() *Notes { return &Notes{Answers: map[string]any{}, Variables: map[string]Value{}} }
+func NewNotes() *Notes { return &Notes{Answers: map[string][]byte{}, Variables: map[string]Value{}} }
 
 // Replay makes a session bind by notes.
 func (s *Session) Replay(ctx *sql.Context, n *Notes) error {
@@ -43,7 +44,7 @@ func (n *Notes) Replays() bool { return n != nil && n.replays }
 
 // Noted returns what ask answers or, in a worker, what it answered on the
 // server. If it failed there, the error is missing. An empty key stands for the question's turn.
-func Noted[T any](n *Notes, key string, missing error, ask func() (T, error)) (T, error) {
+func Noted[T any](n *Notes, key string, missing error, ask func() (T, error)) (answer T, err error) {
 	if n == nil {
 		return ask()
 	}
@@ -51,17 +52,16 @@ func Noted[T any](n *Notes, key string, missing error, ask func() (T, error)) (T
 		n.asked++
 		key = strconv.Itoa(n.asked)
 	}
-	if n.replays {
-		answer, ok := n.Answers[key].(T)
-		if !ok {
-			return answer, missing
-		}
-		return answer, nil
+	if noted, ok := n.Answers[key]; n.replays && ok {
+		err = gob.NewDecoder(bytes.NewReader(noted)).Decode(&answer)
+		return answer, err
+	} else if n.replays {
+		return answer, missing
 	}
-	answer, err := ask()
-	if err == nil {
-		gob.Register(answer)
-		n.Answers[key] = answer
+	var noted bytes.Buffer
+	if answer, err = ask(); err == nil {
+		err = gob.NewEncoder(&noted).Encode(answer)
+		n.Answers[key] = noted.Bytes()
 	}
 	return answer, err
 }

@@ -55,7 +55,7 @@ def test_job_outlives_a_worker(minio, site):
         cluster.workers[0].kill()
         assert job.result() == ROWS // 5
     cluster.add_worker()
-    assert "Removing executor" in (cluster.master.home / "daemon.log").read_text()
+    assert "lost executor" in (cluster.master.home / "daemon.log").read_text()
     assert stored(minio) - before == live(minio)
     found = delta_rs_rows(TABLE, "SELECT id FROM t", delta_rs_options(minio.endpoint))
     assert sorted(found.elements()) == [(n,) for n in range(ROWS) if n % 5]

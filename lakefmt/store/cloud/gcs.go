@@ -18,6 +18,7 @@ import (
 	"google.golang.org/api/storage/v1"
 	googlehttp "google.golang.org/api/transport/http"
 
+	"dredge/internal/parallel"
 	"dredge/lakefmt/store"
 )
 
@@ -134,7 +135,7 @@ func (b *gcsBucket) put(ctx context.Context, name string, data []byte, ifAbsent 
 // A gcsUpload is resumable, and so takes its parts in turn. The library repeats a chunk that fails.
 type gcsUpload struct {
 	stream *io.PipeWriter
-	result func() error
+	result func() (*storage.Object, error)
 	cancel func()
 
 	turn *sync.Cond
@@ -144,17 +145,16 @@ type gcsUpload struct {
 func (b *gcsBucket) startUpload(ctx context.Context, name string) (upload, error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	source, stream := io.Pipe()
-	u := &gcsUpload{stream: stream, cancel: cancel, turn: sync.NewCond(new(sync.Mutex)), result: sync.OnceValue(func() error {
+	u := &gcsUpload{stream: stream, cancel: cancel, turn: sync.NewCond(new(sync.Mutex)), result: parallel.Start(func() (*storage.Object, error) {
 		defer cancel()
-		_, err := b.objects.Insert(b.name, &storage.Object{Name: name}).
+		object, err := b.objects.Insert(b.name, &storage.Object{Name: name}).
 			Media(source, plainBytes, googleapi.ChunkSize(blockBytes), googleapi.EnableAutoChecksum()).WithRetry(nil, nil).Context(ctx).Do()
 		if err != nil {
 			err = errors.New(explain(err).Error()) // a part cannot be sent twice
 		}
 		source.CloseWithError(err)
-		return err
+		return object, err
 	})}
-	go u.result() //nolint:errcheck // complete asks for it
 	return u, nil
 }
 
@@ -172,7 +172,11 @@ func (u *gcsUpload) part(ctx context.Context, n int, data []byte) error {
 }
 
 func (u *gcsUpload) complete(context.Context, int) error {
-	return errors.Join(u.stream.Close(), u.result())
+
+	_ = u.stream.Close() // it never fails
+	_, err := u.result()
+	return err
+
 }
 
 func (u *gcsUpload) abort(context.Context) error {
