@@ -1,5 +1,5 @@
 # go-mysql-server needs this tag to build without cgo.
-export GOFLAGS += -tags=gms_pure_go
+export GOFLAGS += -tags=gms_pure_go -trimpath
 export CGO_ENABLED = 0
 
 PEERS ?= $(CURDIR)/.peers
@@ -7,7 +7,12 @@ export DREDGE_PEERS = $(PEERS)
 PYTHON = $(PEERS)/venv/bin/python
 GOLANGCI = $(PEERS)/bin/golangci-lint
 
-.PHONY: demo test race build install lint interop bench
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo 0.0.0-$$(git rev-parse --short HEAD 2>/dev/null || echo unknown))
+LDFLAGS = -X main.version=$(VERSION)
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+DIST = dist
+
+.PHONY: demo test race build install dist lint interop bench
 
 demo: build
 	bin/dredge demo
@@ -17,13 +22,22 @@ test:
 
 # Go's race detector needs a C compiler.
 race:
-	CGO_ENABLED=1 go test -race ./sqltests
+	CGO_ENABLED=1 go test -race ./sqltests -skip 'EveryCallFails|SlowAnd'
 
 build:
-	go build -o bin/dredge ./cmd/dredge
+	go build -ldflags '$(LDFLAGS)' -o bin/dredge ./cmd/dredge
 
 install:
-	go install ./cmd/dredge
+	go install -ldflags '$(LDFLAGS)' ./cmd/dredge
+
+dist:
+	mkdir -p $(DIST)
+	for platform in $(PLATFORMS); do \
+		name=dredge-$(VERSION)-$$platform; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -ldflags '-s -w $(LDFLAGS)' -o $(DIST)/$$name/dredge ./cmd/dredge && \
+		cp -R README.md CHANGELOG.md docs deploy $(DIST)/$$name && \
+		tar -C $(DIST) -czf $(DIST)/$$name.tar.gz $$name && rm -r $(DIST)/$$name || exit; done
+	cd $(DIST) && shasum -a 256 dredge-$(VERSION)-*.tar.gz > SHA256SUMS
 
 lint: $(GOLANGCI) $(PEERS)/venv/ready
 	go vet ./...

@@ -48,17 +48,23 @@ func (l *Lake) DropDatabase(ctx context.Context, name string) error {
 	if err := store.Shred(ctx, l.Store, path.Join(name, databaseMarker)); err != nil {
 		return err
 	}
-	return l.Store.Delete(ctx, name+"/")
+	return store.DeleteInOrder(ctx, l.Store, []string{name + "/"})
 }
 
 // CheckFree refuses a folder for a new table if VACUUM would then take other
 // files for the table's orphans, or another table's VACUUM would take its files.
 func (l *Lake) CheckFree(ctx context.Context, dir string) error {
 	files, err := store.Files(ctx, l.Store, dir)
-	if len(files) > 0 {
+	if len(files) > 0 && !l.isUnborn(ctx, dir) {
 		return fault.Invalid.New("the folder %s is not empty; to make a table of Parquet files, use CONVERT TO DELTA", dir)
 	}
 	return cmp.Or(err, l.CheckOutsideTables(ctx, dir))
+}
+
+// isUnborn reports whether a folder has only what a table's creation has written so far, or left.
+func (l *Lake) isUnborn(ctx context.Context, dir string) bool {
+	is, _ := store.Exists(ctx, l.Store, (&delta.Table{Dir: dir}).UnbornKey()) // in doubt, it is somebody's folder
+	return is
 }
 
 // CheckOutsideTables refuses a folder that is within a table's, or that holds one.
@@ -73,50 +79,6 @@ func (l *Lake) CheckOutsideTables(ctx context.Context, dir string) error {
 	within, err := l.below(ctx, dir)
 	if len(within) > 0 {
 		return fault.Invalid.New("the folder %s holds the table %s", dir, within[0].Dir)
-	}
-	return err
-}
-
-// Drop deletes a table's own folder, except for any table within it. The log
-// goes last, so that a drop which is cut short can be run again.
-func (l *Lake) Drop(ctx context.Context, t *delta.Table) error {
-	if _, err := t.Latest(ctx); errors.Is(err, fault.Unsupported) && strings.Contains(err.Error(), "catalog-managed") {
-		return err
-	}
-	borrowed, _, err := l.Borrowed(ctx, t)
-	if err != nil {
-		return err
-	}
-	for _, clone := range borrowed {
-		return fault.Invalid.New("table %s cannot be dropped: its clone %s still uses its files", t.Dir, clone)
-	}
-	defer t.Forget()
-	var data, log, folders, nested []string
-	err = store.Walk(ctx, l.Store, t.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
-		if dir != t.Dir && slices.Contains(entries, store.Entry{Name: delta.LogDir, IsDir: true}) {
-			folders, nested = slices.DeleteFunc(folders, func(parent string) bool { return strings.HasPrefix(dir, parent) }), append(nested, dir)
-			return nil, nil
-		}
-		folders = append(folders, dir+"/")
-		for _, e := range entries {
-			if key := path.Join(dir, e.Name); !e.IsDir && store.Within(key, t.LogKey("")) {
-				log = append(log, key)
-			} else if !e.IsDir {
-				data = append(data, key)
-			}
-		}
-		return entries, nil
-	})
-	if err == nil {
-		err = l.Store.Delete(ctx, data...)
-	}
-	if slices.Reverse(folders); err == nil {
-		err = store.DeleteInOrder(ctx, l.Store, slices.Concat(log, folders))
-	}
-	if err == nil {
-		store.Purge(ctx, l.Store, t.Dir+"/", func(r store.Remnant) bool {
-			return !slices.ContainsFunc(nested, func(dir string) bool { return store.Within(r.Key, dir) })
-		})
 	}
 	return err
 }

@@ -24,10 +24,11 @@ const (
 	intentFormat = 1
 )
 
-// An intent is a transaction over several tables, stored while it is being published.
+// An intent is a transaction over several tables, or a drop, stored while it is being carried out.
 type intent struct {
 	Format  int              `json:"format"`
 	Commits []intendedCommit `json:"commits"`
+	Drop    *intendedDrop    `json:"drop,omitempty"`
 }
 
 type intendedCommit struct {
@@ -47,8 +48,11 @@ func (l *Lake) recordIntent(ctx context.Context, in intent) (key string, err err
 
 func (l *Lake) forgetIntent(ctx context.Context, key string) (forgotten bool) {
 	err := store.Shred(ctx, l.Store, key)
+	if err == nil {
+		err = l.Store.Sync()
+	}
 	if err != nil {
-		slog.Warn("a transaction's intent is left for the next start", "file", key)
+		slog.Warn("an intent is left for the next start", "file", key)
 	}
 	return err == nil
 }
@@ -67,7 +71,7 @@ func holds(ctx context.Context, t *delta.Table, version int64, prepared []byte) 
 	return err == nil && bytes.Equal(stored, prepared)
 }
 
-// Recover finishes the transactions that a crash left half published.
+// Recover finishes the transactions and drops that a crash left half done.
 func (l *Lake) Recover(ctx context.Context) error {
 	entries, err := store.ListIfExists(ctx, l.Store, intentDir)
 	for _, e := range entries {
@@ -90,6 +94,9 @@ func (l *Lake) finish(ctx context.Context, key string) error {
 	var in intent
 	if json.Unmarshal(data, &in) != nil || in.Format != intentFormat {
 		return fault.Corrupt.New("%s is not a transaction intent of format %d", key, intentFormat)
+	}
+	if in.Drop != nil {
+		return l.finishDrop(ctx, in.Drop)
 	}
 	var committed []string
 	waiting := slices.DeleteFunc(in.Commits, func(c intendedCommit) bool {

@@ -174,7 +174,7 @@ func CheckName(name string) error {
 // Databases lists the lake's databases, apart from the system database.
 func (l *Lake) Databases(ctx context.Context) ([]string, error) {
 	names, err := l.folders(ctx, ".", false, store.Entry.Hidden)
-	return append(slices.DeleteFunc(names, isMain), MainDatabase), err
+	return append(slices.DeleteFunc(names, func(name string) bool { return isMain(name) || l.isUnborn(ctx, name) }), MainDatabase), err
 }
 
 func isMain(database string) bool { return strings.EqualFold(database, MainDatabase) }

@@ -103,9 +103,16 @@ func (t *Transaction) Write(ctx context.Context, s *delta.Snapshot, op delta.Ope
 // Rollback forgets the staged changes and deletes their files.
 func (t *Transaction) Rollback(ctx context.Context) (err error) {
 	for _, st := range t.staged {
-		err = errors.Join(err, st.keep(ctx, new(delta.Actions)))
+		err = errors.Join(err, st.discard(ctx))
 	}
 	clear(t.staged)
+	return err
+}
+
+func (st *staging) discard(ctx context.Context) (err error) {
+	for _, output := range slices.Backward(st.outputs) {
+		err = errors.Join(err, output.Discard(ctx))
+	}
 	return err
 }
 
@@ -173,6 +180,9 @@ func (st *staging) prepare(ctx context.Context) (*delta.Snapshot, []byte, error)
 // and the intent is stored for Recover to finish after a crash.
 func (t *Transaction) Commit(ctx context.Context) error {
 	tables := slices.SortedFunc(maps.Keys(t.staged), func(a, b *delta.Table) int { return strings.Compare(a.Dir, b.Dir) })
+	for _, table := range tables {
+		defer table.Hold()()
+	}
 	var committed []string
 	err := t.publish(ctx, tables, &committed)
 	if err == nil {
@@ -202,7 +212,9 @@ func (t *Transaction) publish(ctx context.Context, tables []*delta.Table, commit
 		// Half a transaction is worse than a slow one.
 		ctx = context.WithoutCancel(ctx)
 		defer func() {
-			if !t.Lake.forgetIntent(ctx, key) && err != nil {
+			// Storage that has failed halfway may work again, and the rest must then follow.
+			isHalfway := err != nil && (len(*committed) > 0 || errors.Is(err, delta.ErrUnknown)) && !errors.Is(err, fault.Conflict)
+			if isHalfway || !t.Lake.forgetIntent(ctx, key) && err != nil {
 				clear(t.staged) // Recover needs the files
 				*committed, err = nil, fmt.Errorf("%w until the next start, which finishes it if it can: %w", delta.ErrUnknown, err)
 			}
@@ -213,7 +225,7 @@ func (t *Transaction) publish(ctx context.Context, tables []*delta.Table, commit
 	}
 	for i, table := range tables {
 		base, prepared := bases[i], []byte(in.Commits[i].Actions)
-		err := table.Retry(ctx, func() (err error) {
+		err := table.RetryHeld(ctx, func() (err error) {
 			if base == nil {
 				if base, prepared, err = t.staged[table].prepare(ctx); err != nil {
 					return err

@@ -17,6 +17,8 @@ import (
 type Env struct {
 	// Memory is how many bytes the statement may hold before it uses the disk.
 	Memory int64
+	// Pool, if set, is what it shares with other statements.
+	Pool *Pool
 	// SpillDir is the folder for that. Its files never have a name.
 	SpillDir string
 	// NoPruning and NoPageCopy turn fast paths off. They change no answer.
@@ -29,11 +31,13 @@ type Env struct {
 
 	spilled atomic.Bool
 	mu      sync.Mutex
-	held    int64
-	shelf   *spill.Shelf
-	tagged  sync.Map
-	arena   spill.Arena
-	closers []func()
+	// held counts the bytes of its joins and new values, and pooled all that it has of the pool.
+	held, pooled atomic.Int64
+	place        place
+	shelf        *spill.Shelf
+	tagged       sync.Map
+	arena        spill.Arena
+	closers      []func()
 }
 
 // Progress counts the bytes of data files that a statement has to get through.
@@ -43,14 +47,14 @@ type Progress struct {
 
 // Share returns an Env of its own for one of n tasks that run at once. Close it when the task ends.
 func (e *Env) Share(n int) *Env {
-	return &Env{Memory: e.Memory / int64(n), SpillDir: e.SpillDir, NoPruning: e.NoPruning, NoPageCopy: e.NoPageCopy, Progress: e.Progress}
+	return &Env{Memory: e.Budget() / int64(n), Pool: e.Pool, SpillDir: e.SpillDir, NoPruning: e.NoPruning, NoPageCopy: e.NoPageCopy, Progress: e.Progress}
 }
 
 // Grown accounts for buffers that have gained some bytes. Past the budget, they move to disk.
 func (e *Env) Grown(bytes int, buffers []*column.Packed) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.held += int64(bytes); e.held <= e.Memory {
+	if e.hold(&e.held, int64(bytes), e.Memory) {
 		return nil
 	}
 	for _, p := range buffers {
@@ -62,14 +66,15 @@ func (e *Env) Grown(bytes int, buffers []*column.Packed) error {
 }
 
 // WorkerMemory is how many bytes one worker of a sort or an aggregation may hold, besides what is on the Shelf.
-func (e *Env) WorkerMemory() int64 { return e.Memory / int64(4*parallel.Cores()) }
+func (e *Env) WorkerMemory() int64 { return e.Budget() / int64(4*parallel.Cores()) }
 
 // Shelf is where the statement's sorts and aggregations put rows aside.
 func (e *Env) Shelf() *spill.Shelf {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.shelf == nil {
-		e.shelf = spill.NewShelf(e.SpillDir, e.Memory/2)
+		var shelved atomic.Int64
+		e.shelf = spill.NewShelf(e.SpillDir, func(bytes int64) bool { return e.hold(&shelved, bytes, e.Memory/2) })
 	}
 	return e.shelf
 }
@@ -131,4 +136,5 @@ func (e *Env) Close() {
 	}
 	e.arena.Close()
 	e.Shelf().Close()
+	e.leavePool()
 }

@@ -47,7 +47,9 @@ func (s *Scan) Parts(ctx context.Context, env *Env) ([]Part, error) {
 		return nil, ErrWorkerScans
 	}
 	files, err := s.Prune(ctx, env)
-	env.Progress.Total.Add(delta.Bytes(files))
+	if err == nil {
+		err = env.Expect(ctx, delta.Bytes(files))
+	}
 	parts, ahead := make([]Part, len(files)), newLookahead(ctx, env, s, files)
 	for i, add := range files {
 		parts[i] = func(ctx context.Context, workers int, work func(Feed) error) error {

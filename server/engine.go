@@ -6,6 +6,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -21,6 +22,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"dredge/catalog"
+	"dredge/exec"
 	"dredge/exec/cluster"
 	"dredge/lakefmt/store"
 	"dredge/server/access"
@@ -29,6 +31,7 @@ import (
 	"dredge/server/session"
 	"dredge/server/tables"
 	"dredge/server/translate"
+	"dredge/server/wire"
 )
 
 // Config says what an Engine works on.
@@ -37,10 +40,12 @@ type Config struct {
 	Lake store.Store
 	// State is the folder for passwords, keys, accounts and spill files. It must be outside the lake.
 	State string
-	// Memory is one statement's budget in bytes.
+	// Memory is one statement's budget in bytes. All together have half as much again.
 	Memory int64
 	// QueryLogRetention is how long dredge.query_log keeps its entries. With zero it records none.
 	QueryLogRetention time.Duration
+	// Clients has the limits on connections. Any that is zero has its default.
+	Clients wire.Limits
 	// Cluster, if it has a scheduler, takes large jobs. Its workers open the lake by Address.
 	Cluster cluster.Cluster
 	Address catalog.Address
@@ -52,6 +57,7 @@ type Engine struct {
 	resources session.Resources
 	metrics   metrics
 	state     stateDir
+	clients   wire.Limits
 	// locals counts the sessions within this process.
 	locals atomic.Uint32
 }
@@ -95,10 +101,13 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	lake := catalog.NewLake(config.Lake)
 	e, err := newEngine(session.Resources{
 		Lake: lake, Audit: audit.New(lake, config.QueryLogRetention), Cluster: config.Cluster, LakeAt: config.Address.Absolute(),
-		Memory: config.Memory, SpillDir: string(state), ErasureKeys: sync.OnceValues(state.erasureKeys), LockErasures: state.lockErasures,
+		Memory: config.Memory, Pool: exec.NewPool(config.Memory * 3 / 2), SpillDir: string(state), ErasureKeys: sync.OnceValues(state.erasureKeys), LockErasures: state.lockErasures,
 	})
 	if err != nil {
 		return nil, err
+	}
+	e.clients = wire.Limits{
+		Connections: cmp.Or(config.Clients.Connections, maxConnections), Login: cmp.Or(config.Clients.Login, loginTimeout), Stall: cmp.Or(config.Clients.Stall, stallTimeout),
 	}
 	e.state, e.resources.Accounts.Save = state, state.saveGrants
 	return e, lake.Recover(ctx)

@@ -58,7 +58,11 @@ func (h *handler) NewConnection(c *mysql.Conn) {
 }
 
 func (h *handler) ConnectionAuthenticated(c *mysql.Conn) error {
-	wire.Interpose(c, dialect.CountParameters)
+	socket, _ := h.conns.Load(c)
+	if err := socket.(*wire.Socket).LoggedIn(); err != nil {
+		return err
+	}
+	wire.Interpose(c, dialect.CountParameters, dialect.MaxBytes)
 	return h.Handler.ConnectionAuthenticated(c)
 }
 
@@ -181,10 +185,15 @@ func (h *handler) ComPrepare(ctx context.Context, c *mysql.Conn, seen string, pr
 	return fields, session.WireError(err)
 }
 
+const maxPrepared = 16_382 // as in MySQL
+
 func (h *handler) fieldsOf(parent context.Context, c *mysql.Conn, text string) (_ []*query.Field, err error) {
 	defer fault.Internal.Recover(&err)
 	if dialect.CountParameters(text) > wire.MaxParameters {
 		return nil, fault.Limit.New("a prepared statement can have up to %d parameters", wire.MaxParameters)
+	}
+	if len(c.PrepareData) > maxPrepared {
+		return nil, fault.Limit.New("a connection can have up to %d prepared statements; close those that it has done with", maxPrepared)
 	}
 	ctx, err := h.sessions.NewContextWithQuery(parent, c, text)
 	if err != nil {

@@ -5,13 +5,21 @@ import (
 	"crypto/tls"
 	"net"
 	"sync"
+	"time"
+
+	"dredge/server/wire"
 
 	gms "github.com/dolthub/go-mysql-server/server"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
 )
 
-const maxConnections = 1000
+const (
+	maxConnections = 1000
+	// These are MySQL's connect_timeout and net_write_timeout.
+	loginTimeout = 10 * time.Second
+	stallTimeout = time.Minute
+)
 
 // A Server answers MySQL clients.
 type Server struct {
@@ -45,12 +53,12 @@ func (e *Engine) Listen(address, rootPassword string) (s *Server, err error) {
 		return nil, err
 	}
 	config := gms.Config{
-		Listener: s.listener, Protocol: "tcp", Address: s.Address(), MaxConnections: maxConnections,
+		Listener: &wire.Gate{Listener: s.listener, Limits: e.clients}, Protocol: "tcp", Address: s.Address(),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
-		ProtocolListenerFactory: func(config gms.Config, wire mysql.ListenerConfig, events gms.ServerEventListener) (gms.ProtocolListener, error) {
-			wire.ConnReadTimeout, wire.ConnWriteTimeout = 0, 0 // only our connections may set a deadline
-			wire.AuthServer = newLogin(e.gms.Analyzer.Catalog.MySQLDb, rootPassword)
-			return gms.MySQLProtocolListenerFactory(config, wire, events)
+		ProtocolListenerFactory: func(config gms.Config, listening mysql.ListenerConfig, events gms.ServerEventListener) (gms.ProtocolListener, error) {
+			listening.ConnReadTimeout, listening.ConnWriteTimeout, listening.MaxConns = 0, 0, 0 // the gate sets the limits
+			listening.AuthServer = newLogin(e.gms.Analyzer.Catalog.MySQLDb, rootPassword)
+			return gms.MySQLProtocolListenerFactory(config, listening, events)
 		},
 	}
 	newSession := func(ctx context.Context, c *mysql.Conn, address string) (sql.Session, error) {
@@ -82,9 +90,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
-	background.Go(func() { s.engine.finishErasures(ctx) })
-	background.Go(func() { s.engine.runEvents(ctx) })
-	background.Go(func() { s.engine.resources.Audit.Run(ctx) })
+	for _, loop := range []func(context.Context){s.engine.finishErasures, s.engine.runEvents, s.engine.resources.Audit.Run} {
+		background.Go(func() { keepRunning(ctx, loop) })
+	}
 	err := s.gms.Start()
 	s.handler.shutDown()
 	return err

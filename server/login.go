@@ -39,10 +39,11 @@ type login struct {
 	accounts     *mysql_db.MySQLDb
 	native       mysql.AuthMethod
 	rootPassword string
+	throttle     *throttle
 }
 
 func newLogin(accounts *mysql_db.MySQLDb, rootPassword string) *login {
-	return &login{accounts, accounts.AuthMethods()[0], rootPassword}
+	return &login{accounts, accounts.AuthMethods()[0], rootPassword, new(throttle)}
 }
 
 // sha2Method narrows Vitess's method to the accounts and connections that login can serve.
@@ -58,7 +59,7 @@ func (m sha2Method) HandleUser(c *mysql.Conn, user string) bool {
 func (l *login) AuthMethods() []mysql.AuthMethod {
 	methods := append([]mysql.AuthMethod{sha2Method{mysql.NewSha2CachingAuthMethod(l, l, nil), l}}, l.accounts.AuthMethods()...)
 	for i, m := range methods {
-		methods[i] = naming{m}
+		methods[i] = naming{throttled{m, l.throttle}}
 	}
 	return methods
 }

@@ -151,6 +151,7 @@ func changesAccounts(parsed ast.Statement) bool {
 
 func (s *statement) sendRows(fields []*query.Field, rows [][]sqltypes.Value) error {
 	s.rows, s.started = s.rows+int64(len(rows)), true
+	session.Of(s.ctx).Answering()
 	return s.send(&sqltypes.Result{Fields: fields, Rows: rows})
 }
 

@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"dredge/catalog"
+	"dredge/internal/fault"
 )
 
 const (
@@ -13,6 +15,18 @@ const (
 	// remoteInterval is how soon another process's request or event is, where each look is paid for.
 	remoteInterval = 30 * time.Second
 )
+
+// keepRunning starts a loop again if it panics.
+func keepRunning(ctx context.Context, loop func(context.Context)) {
+	once := func() (err error) {
+		defer fault.Internal.Recover(&err)
+		loop(ctx)
+		return nil
+	}
+	for err := once(); err != nil && new(watch).next(ctx); err = once() {
+		slog.Error("a background task is started again", "error", err)
+	}
+}
 
 // A watch paces a loop that follows a system table.
 type watch struct {

@@ -22,6 +22,7 @@ import (
 	. "dredge/lakefmt/laketest"
 	"dredge/lakefmt/store"
 	"dredge/server"
+	"dredge/server/wire"
 )
 
 const rootPassword = "test password"
@@ -60,6 +61,7 @@ type site struct {
 	memory           int64
 	logRetention     time.Duration
 	disk             *Disk
+	limits           wire.Limits
 	workers          workers
 	engine           *server.Engine
 	address          string
@@ -78,7 +80,7 @@ func (s *site) start() { s.startOn(s.storage()) }
 func (s *site) startOn(lake store.Store) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.disk = &Disk{Store: lake}
-	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention,
+	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention, Clients: s.limits,
 		Address: catalog.Address{Root: cmp.Or(s.url, s.lake)}, Cluster: cluster.Cluster{Scheduler: &s.workers, From: math.MaxInt64}}))
 	listener := Must(engine.Listen("127.0.0.1:0", rootPassword))
 	served := make(chan error)

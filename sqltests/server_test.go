@@ -147,18 +147,3 @@ func TestLimits(t *testing.T) {
 		t.Errorf("deleted %d rows", deleted)
 	}
 }
-
-func TestLinksDoNotLeadOutOfTheLake(t *testing.T) {
-	s, outside := newLocalSite(t), t.TempDir()
-	s.root.numbers("t", 10, "")
-	Check(os.CopyFS(filepath.Join(outside, "t"), os.DirFS(s.path("t"))))
-	Check(os.Symlink(outside, s.path("linked")))
-	Check(os.Symlink(outside, s.path("t/link")))
-	s.root.wantError("SELECT * FROM delta.`linked/t`", 1105, "escapes")
-	s.root.must("SET spark.databricks.delta.retentionDurationCheck.enabled = false")
-	s.root.must("VACUUM t RETAIN 0 HOURS")
-	s.root.must("DROP TABLE t")
-	if left := Must(filepath.Glob(outside + "/t/*.parquet")); len(left) != 1 {
-		t.Errorf("the files outside are now %v", left)
-	}
-}

@@ -15,11 +15,15 @@ import (
 	"github.com/urfave/cli/v3"
 )
 
+// version is set by the Makefile.
+var version = "0.0.0-unknown"
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	app := &cli.Command{
 		Name:     "dredge",
+		Version:  version,
 		Usage:    "serve Delta Lake tables over the MySQL protocol, and erase personal data from them",
 		Commands: []*cli.Command{serveCommand(), sqlCommand(), demoCommand(), checkCommand(), receiptCommand(), workerCommand()},
 		Suggest:  true,

@@ -56,11 +56,15 @@ type tasker interface {
 func runBundles(ctx context.Context, r *Run, s *delta.Snapshot, statement tasker, bundles [][]*delta.Add) ([]*result, error) {
 	size, output := delta.Bytes(slices.Concat(bundles...)), r.Files(s)
 	recipe, builds := statement.share()
-	if r.Progress.Total.Add(size); recipe == nil || !r.Cluster.Takes(len(bundles), size) {
+	if recipe == nil || !r.Cluster.Takes(len(bundles), size) {
+		if err := r.Expect(ctx, size); err != nil {
+			return nil, err
+		}
 		return parallel.Map(ctx, datafile.Workers(s.Table, len(bundles), size), bundles, func(ctx context.Context, files []*delta.Add) (*result, error) {
 			return statement.runBundle(ctx, r, s, files)
 		})
 	}
+	r.Progress.Total.Add(size)
 	job, err := newJob(ctx, r, s, recipe, builds)
 	if err != nil {
 		return nil, err

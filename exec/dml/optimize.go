@@ -129,13 +129,15 @@ func (o *Optimize) rewrite(ctx context.Context, r *Run, s *delta.Snapshot, b bin
 	if r.DryRun {
 		return done, nil
 	}
-	r.Progress.Total.Add(done.BytesTouched)
+	if err := r.Expect(ctx, done.BytesTouched); err != nil {
+		return done, err
+	}
 	w := r.Files(s).RowsOf(b.fields)
 	write := func(row []arrow.Array) error { return w.Write(ctx, row) }
 	if len(o.ZOrder) == 0 {
 		err = concatenate(ctx, r, s, b, write)
 	} else {
-		sorter := zorder.Sorter{Snapshot: s, Files: b.files, Fields: b.fields, Keys: o.ZOrder, Env: r.Env, Memory: r.Memory / int64(min(bins, parallel.Cores()))}
+		sorter := zorder.Sorter{Snapshot: s, Files: b.files, Fields: b.fields, Keys: o.ZOrder, Env: r.Env, Memory: r.Budget() / int64(min(bins, parallel.Cores()))}
 		err = sorter.Sort(ctx, write)
 	}
 	if err != nil {

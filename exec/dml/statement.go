@@ -101,6 +101,7 @@ func Execute(ctx context.Context, env *exec.Env, txn *catalog.Transaction, bind 
 	first := true
 	err = e.base.Table.Retry(ctx, func() (err error) {
 		if !first {
+			env.NeverWait()
 			err = e.catchUp(ctx)
 		}
 		if first = false; err == nil {

@@ -140,8 +140,10 @@ type csvSource struct {
 }
 
 // Parts implements exec.Source.
-func (s *csvSource) Parts(_ context.Context, env *exec.Env) ([]exec.Part, error) {
-	env.Progress.Total.Add(s.file.Size)
+func (s *csvSource) Parts(ctx context.Context, env *exec.Env) ([]exec.Part, error) {
+	if err := env.Expect(ctx, s.file.Size); err != nil {
+		return nil, err
+	}
 	return []exec.Part{func(ctx context.Context, workers int, work func(exec.Feed) error) error {
 		return s.records(ctx, s.file, s.table, env.Progress, workers, func(_ layout, each func(func([]field, int) error) error) error {
 			return work(func(sink exec.Consumer) error {

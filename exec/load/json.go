@@ -159,8 +159,10 @@ type jsonSource struct {
 }
 
 // Parts implements exec.Source.
-func (s *jsonSource) Parts(_ context.Context, env *exec.Env) ([]exec.Part, error) {
-	env.Progress.Total.Add(s.file.Size)
+func (s *jsonSource) Parts(ctx context.Context, env *exec.Env) ([]exec.Part, error) {
+	if err := env.Expect(ctx, s.file.Size); err != nil {
+		return nil, err
+	}
 	return []exec.Part{func(ctx context.Context, _ int, work func(exec.Feed) error) error {
 		return work(func(sink exec.Consumer) error {
 			b := newBatcher(s.table, sink)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"dredge/lakefmt/column"
 
@@ -15,15 +16,24 @@ import (
 // A Shelf puts rows aside: in memory while it has room, and then on disk. It is safe for concurrent use.
 type Shelf struct {
 	dir string
+	// hasRoom claims memory, if there is any.
+	hasRoom func(bytes int64) bool
 
 	mu   sync.Mutex
-	room int64
 	file *os.File
 	end  int64
 }
 
-// NewShelf returns a shelf with so many bytes of memory.
-func NewShelf(dir string, room int64) *Shelf { return &Shelf{dir: dir, room: room} }
+// NewShelf returns an empty shelf.
+func NewShelf(dir string, hasRoom func(bytes int64) bool) *Shelf {
+	return &Shelf{dir: dir, hasRoom: hasRoom}
+}
+
+// UpTo is room for so many bytes.
+func UpTo(limit int64) func(int64) bool {
+	var used atomic.Int64
+	return func(bytes int64) bool { return used.Add(bytes) <= limit }
+}
 
 // A Piece is some rows on a shelf: as they were given, or as an Arrow stream.
 type Piece struct {
@@ -34,13 +44,6 @@ type Piece struct {
 }
 
 var streamBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-func (s *Shelf) hasRoom(size int64) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.room -= size
-	return s.room >= 0
-}
 
 // Keep stores columns of a known size that nobody will change.
 func (s *Shelf) Keep(columns []arrow.Array, size int) (Piece, error) {

@@ -53,7 +53,7 @@ func (s *Sorter) Sort(ctx context.Context, write func([]arrow.Array) error) erro
 	}
 	c := newCurve(s.Keys, samples)
 	// Half of the memory is for the shelf, and half for filling and sorting buckets.
-	pieces := spill.NewShelf(s.Env.SpillDir, s.Memory/2)
+	pieces := spill.NewShelf(s.Env.SpillDir, spill.UpTo(s.Memory/2))
 	defer s.Env.Release(pieces)
 	stretch := min(max(cacheBytes, size/manyBuckets), s.Memory/int64(16*parallel.Cores()))
 	buckets := s.buckets(c.places(samples), int(1+size/stretch), pieces)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -60,6 +61,8 @@ func (s *Snapshot) Commit(ctx context.Context, op Operation, actions *Actions) (
 	if err != nil {
 		return nil, err
 	}
+	s.Table.committing.RLock()
+	defer s.Table.committing.RUnlock()
 	return s.Publish(ctx, prepared)
 }
 
@@ -73,6 +76,12 @@ func (s *Snapshot) Prepare(ctx context.Context, op Operation, actions *Actions) 
 	if err := cmp.Or(s.CheckWrite(), after.CheckWrite()); err != nil {
 		return nil, err
 	}
+	// A commit may have only one action for each application.
+	latest := map[string]*Txn{}
+	for _, txn := range a.Txns {
+		latest[txn.AppID] = txn
+	}
+	a.Txns = slices.SortedFunc(maps.Values(latest), func(a, b *Txn) int { return cmp.Compare(a.AppID, b.AppID) })
 	now := time.Now().UnixMilli()
 	a.Removes = slices.Clone(a.Removes)
 	for i, r := range a.Removes {
@@ -281,32 +290,12 @@ func (s *Snapshot) afterCommit(ctx context.Context, actions *Actions, hasManifes
 	if len(actions.Adds)+len(actions.Removes) > 0 || actions.Metadata != nil {
 		failed("symlink manifests", s.refreshManifests(ctx, hasManifests))
 	}
+	if s.Version == 0 && len(actions.Adds) > 0 {
+		failed("the mark of a new table", store.Shred(ctx, s.Table.Store, s.Table.UnbornKey()))
+	}
 	// VACUUM writes its own checkpoints, without the tombstones that it clears.
 	interval := max(1, s.Number(PropCheckpointInterval, defaultCheckpointInterval))
 	if s.Version > 0 && s.Version%interval == 0 && !actions.is(OpVacuumStart) {
 		failed("checkpoint", s.WriteCheckpoint(ctx, func(*Remove) bool { return true }))
 	}
-}
-
-// maxAttempts is how often a statement may lose a race before it gives up.
-const maxAttempts = 200
-
-// Retry calls attempt until it ends in anything but ErrLost.
-func (t *Table) Retry(ctx context.Context, attempt func() error) error {
-	err := attempt()
-	if !errors.Is(err, ErrLost) {
-		return err
-	}
-	t.turn.Lock()
-	defer t.turn.Unlock()
-	for n := 1; errors.Is(err, ErrLost); n++ {
-		if cause := context.Cause(ctx); cause != nil {
-			return cause
-		}
-		if n == maxAttempts {
-			return fault.Conflict.New("table %s: other writers got in first %d times in a row; nothing was changed", t.Dir, n)
-		}
-		err = attempt()
-	}
-	return err
 }

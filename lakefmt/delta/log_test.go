@@ -11,6 +11,7 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	. "dredge/lakefmt/laketest"
+	"dredge/lakefmt/schema"
 	"dredge/lakefmt/store"
 )
 
@@ -140,6 +141,16 @@ func TestOtherEnginesLiteralsAreNotShown(t *testing.T) {
 }
 
 // FuzzCommit holds that whatever replays also survives a checkpoint.
+func TestCommitHasOneActionForEachApplication(t *testing.T) {
+	table := &delta.Table{Store: store.NewMemory(), Dir: "t"}
+	actions := Must(table.Empty().Define(delta.NewMetadata(nil, nil), schema.Columns("a")))
+	actions.Txns = []*delta.Txn{{AppID: "app", Version: 1}, {AppID: "app", Version: 2}}
+	Must(table.Empty().Commit(t.Context(), delta.Operation{}, actions))
+	if txns := Must(table.ReadCommit(t.Context(), 0)).Txns; len(txns) != 1 || txns[0].Version != 2 {
+		t.Errorf("the commit has %v", txns)
+	}
+}
+
 func FuzzCommit(f *testing.F) {
 	f.Add(created + "\n" + file("add", "a", "v") + file("remove", "b", ""))
 	f.Add(`{"txn":{"appId":"x","version":1}}` + "\n" + `{"add":{"path":"p=%2F/a","partitionValues":{"p":null},"stats":"{\"minValues\":{\"name\":1}}"}}`)

@@ -34,6 +34,8 @@ type Table struct {
 	// turn is held by a writer that has lost a race, so that those in one
 	// process queue up instead of beating each other for ever.
 	turn sync.Mutex
+	// committing is read-locked by each Commit.
+	committing sync.RWMutex
 
 	mu     sync.Mutex
 	latest *Snapshot
@@ -44,6 +46,10 @@ func (t *Table) LogKey(name string) string { return path.Join(t.Dir, LogDir, nam
 
 // Readers is how many of the table's small files to read at once.
 func (t *Table) Readers() int { return store.Readers(t.Store, t.Dir) }
+
+// UnbornKey is that of an empty file which is in the folder from before a new table's first
+// data file until its first commit. If a crash leaves it, the files beside it are orphans.
+func (t *Table) UnbornKey() string { return path.Join(t.Dir, ".dredge-unborn") }
 
 func (t *Table) named(err error) error { return fmt.Errorf("table %s: %w", t.Dir, err) }
 
@@ -80,6 +86,12 @@ func (t *Table) KnownVersion() int64 {
 		return -1
 	}
 	return t.latest.Version
+}
+
+// Hold keeps this process's other writers from committing. The holder itself uses Publish and RetryHeld.
+func (t *Table) Hold() (release func()) {
+	t.committing.Lock()
+	return t.committing.Unlock
 }
 
 // Forget drops the kept snapshot, after the log was changed other than by a commit.

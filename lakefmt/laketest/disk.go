@@ -8,40 +8,44 @@ import (
 	"dredge/lakefmt/store"
 )
 
-// A Failure is a way in which a write goes wrong.
+// A Failure is a way in which a call to storage goes wrong.
 type Failure string
 
-// The failures.
+// The failures. The last two are of reads, and the others of writes.
 const (
-	Refused  Failure = "refused"  // it does nothing, and says so
-	TimedOut Failure = "timedout" // it takes effect, but reports an error
-	Crashed  Failure = "crashed"  // neither it nor any later write does anything
+	Refused    Failure = "refused"    // it does nothing, and says so
+	TimedOut   Failure = "timedout"   // it takes effect, but reports an error
+	Short      Failure = "short"      // half of a new file's bytes arrive
+	Full       Failure = "full"       // from then on, only deletes work
+	Crashed    Failure = "crashed"    // neither it nor any later write does anything
+	Unreadable Failure = "unreadable" // it says so
+	Panicked   Failure = "panicked"
 )
 
-// ErrDisk is the error of a write that was made to fail.
+// ErrDisk is the error of a call that was made to fail.
 var ErrDisk = errors.New("the disk failed")
 
-// A Disk is a store that can fail a chosen write, and notes what is read.
+// A Disk is a store that can fail a chosen call, and notes what is read.
 type Disk struct {
 	store.Store
 
 	mu      sync.Mutex
 	failure Failure
-	until   int // writes before the one that fails
+	until   int // calls before the one that fails
 	opened  []string
 }
 
 // Unwrap returns the store below.
 func (d *Disk) Unwrap() store.Store { return d.Store }
 
-// Fail makes a write fail after n others.
+// Fail makes a call fail after n others of its kind.
 func (d *Disk) Fail(n int, how Failure) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.until, d.failure = n, how
 }
 
-// Failed reports whether the chosen write has been reached.
+// Failed reports whether the chosen call has been reached.
 func (d *Disk) Failed() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -56,29 +60,82 @@ func (d *Disk) Opened() (keys []string) {
 	return keys
 }
 
-func (d *Disk) write(effect func() error) error {
+type call int
+
+const (
+	reads call = iota
+	appends
+	stores
+	deletes
+)
+
+// fate returns how a call is to fail, if it is.
+func (d *Disk) fate(c call) Failure {
 	d.mu.Lock()
-	d.until--
-	how, fails := d.failure, d.until == -1 || d.until < 0 && d.failure == Crashed
-	d.mu.Unlock()
-	switch {
-	case how == "" || !fails:
+	defer d.mu.Unlock()
+	how := d.failure
+	if how == "" || (how == Unreadable || how == Panicked) != (c == reads) || how == Short && c != appends || how == Full && c == deletes {
+		return ""
+	}
+	if d.until--; d.until == -1 || d.until < 0 && (how == Crashed || how == Full) {
+		return how
+	}
+	return ""
+}
+
+func (d *Disk) do(c call, effect func() error) error {
+	switch d.fate(c) {
+	case "":
 		return effect()
-	case how == TimedOut:
+	case TimedOut:
 		_ = effect()
+	case Panicked:
+		panic(ErrDisk)
 	}
 	return ErrDisk
 }
 
+func ask[T any](d *Disk, question func() (T, error)) (answer T, err error) {
+	err = d.do(reads, func() (err error) {
+		answer, err = question()
+		return err
+	})
+	return answer, err
+}
+
 // Open implements store.Store.
 func (d *Disk) Open(ctx context.Context, key string, stamp store.Stamp) (store.Reader, error) {
-	r, err := d.Store.Open(ctx, key, stamp)
+	r, err := ask(d, func() (store.Reader, error) { return d.Store.Open(ctx, key, stamp) })
+	if err != nil {
+		return nil, err
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err == nil {
-		d.opened = append(d.opened, key)
+	if d.opened = append(d.opened[max(0, len(d.opened)-maxOpened):], key); d.failure != Unreadable {
+		return r, nil
 	}
-	return r, err
+	return diskReader{r, d}, nil
+}
+
+const maxOpened = 10_000
+
+type diskReader struct {
+	store.Reader
+	disk *Disk
+}
+
+func (r diskReader) ReadAt(p []byte, at int64) (int, error) {
+	return ask(r.disk, func() (int, error) { return r.Reader.ReadAt(p, at) })
+}
+
+// Stat implements store.Store.
+func (d *Disk) Stat(ctx context.Context, key string) (store.Info, error) {
+	return ask(d, func() (store.Info, error) { return d.Store.Stat(ctx, key) })
+}
+
+// List implements store.Store.
+func (d *Disk) List(ctx context.Context, dir string) ([]store.Entry, error) {
+	return ask(d, func() ([]store.Entry, error) { return d.Store.List(ctx, dir) })
 }
 
 // Create implements store.Store.
@@ -92,19 +149,35 @@ type diskWriter struct {
 	disk *Disk
 }
 
-func (w diskWriter) Close() error { return w.disk.write(w.Writer.Close) }
+func (w diskWriter) Write(p []byte) (int, error) {
+	if how := w.disk.fate(appends); how != "" {
+		n, _ := w.Writer.Write(p[:len(p)/2])
+		return n, ErrDisk
+	}
+	return w.Writer.Write(p)
+}
+
+func (w diskWriter) Close() error { return w.disk.do(stores, w.Writer.Close) }
 
 // Put implements store.Store.
 func (d *Disk) Put(ctx context.Context, key string, data []byte) error {
-	return d.write(func() error { return d.Store.Put(ctx, key, data) })
+	return d.do(stores, func() error { return d.Store.Put(ctx, key, data) })
 }
 
 // PutIfAbsent implements store.Store.
 func (d *Disk) PutIfAbsent(ctx context.Context, key string, data []byte) error {
-	return d.write(func() error { return d.Store.PutIfAbsent(ctx, key, data) })
+	return d.do(stores, func() error { return d.Store.PutIfAbsent(ctx, key, data) })
 }
 
 // Delete implements store.Store.
 func (d *Disk) Delete(ctx context.Context, keys ...string) error {
-	return d.write(func() error { return d.Store.Delete(ctx, keys...) })
+	for _, key := range keys {
+		if err := d.do(deletes, func() error { return d.Store.Delete(ctx, key) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
+
+// Sync implements store.Store.
+func (d *Disk) Sync() error { return d.do(deletes, d.Store.Sync) }

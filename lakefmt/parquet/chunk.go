@@ -113,5 +113,8 @@ func (p *page) parse(data []byte) error {
 		return fault.Limit.New("the page claims %d values in %d bytes; the limits are %d and %d",
 			p.entries, p.UncompressedBytes, maxPageEntries, maxPageBytes)
 	}
+	if p.UncompressedBytes > anyRatioBytes && p.UncompressedBytes/maxRatio > p.CompressedBytes {
+		return fault.Limit.New("the page unpacks to %d bytes, which is more than %d times its size", p.UncompressedBytes, maxRatio)
+	}
 	return nil
 }

@@ -36,6 +36,9 @@ const (
 	maxFooterBytes = 256 << 20
 	maxPageBytes   = 1 << 30
 	maxPageEntries = 1 << 28
+	// A page of more than anyRatioBytes may be at most maxRatio times its compressed size.
+	anyRatioBytes = 64 << 20
+	maxRatio      = 1000
 	// maxFileRows lets a row position be an int32.
 	maxFileRows = math.MaxInt32
 

@@ -49,7 +49,7 @@ func OpenLocal(dir string) (*Local, error) {
 }
 
 // Close implements Store.
-func (l *Local) Close() error { return errors.Join(l.syncDirs(), l.root.Close()) }
+func (l *Local) Close() error { return errors.Join(l.Sync(), l.root.Close()) }
 
 // Key implements Store.
 func (l *Local) Key(location string) (string, error) {
@@ -183,7 +183,7 @@ func (l *Local) publish(ctx context.Context, key string, data []byte, name func(
 	if err := w.(*localWriter).syncAndClose(); err != nil {
 		return err
 	}
-	if err := l.syncDirs(); err != nil {
+	if err := l.Sync(); err != nil {
 		return err
 	}
 	if err := name(temp, key); err != nil {
@@ -193,7 +193,7 @@ func (l *Local) publish(ctx context.Context, key string, data []byte, name func(
 		return err
 	}
 	l.touch(key)
-	return l.syncDirs()
+	return l.Sync()
 }
 
 // Delete implements Store.
@@ -217,8 +217,8 @@ func (l *Local) touch(key string) {
 	l.dirty[path.Dir(key)] = true
 }
 
-// syncDirs syncs each changed folder once, however many files changed in it.
-func (l *Local) syncDirs() error {
+// Sync implements Store. It syncs each changed folder once, however many files changed in it.
+func (l *Local) Sync() error {
 	l.syncMu.Lock()
 	defer l.syncMu.Unlock()
 	l.dirtyMu.Lock()

@@ -30,6 +30,9 @@ type memoryFile struct {
 // NewMemory returns an empty store.
 func NewMemory() *Memory { return &Memory{files: map[string]memoryFile{}} }
 
+// Sync implements Store.
+func (*Memory) Sync() error { return nil }
+
 // Close implements Store.
 func (*Memory) Close() error { return nil }
 

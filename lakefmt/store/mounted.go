@@ -116,12 +116,8 @@ func (m *Mounted) Put(ctx context.Context, key string, data []byte) error {
 
 // PutIfAbsent implements Store.
 func (m *Mounted) PutIfAbsent(ctx context.Context, key string, data []byte) error {
-	for _, lake := range m.lakes {
-		if local, ok := lake.(*Local); ok {
-			if err := local.syncDirs(); err != nil {
-				return err
-			}
-		}
+	if err := m.Sync(); err != nil {
+		return err
 	}
 	lake, key := m.route(key)
 	return lake.PutIfAbsent(ctx, key, data)
@@ -136,6 +132,14 @@ func (m *Mounted) Delete(ctx context.Context, keys ...string) (err error) {
 	}
 	for mount, keys := range byMount {
 		err = errors.Join(err, m.lakes[mount].Delete(ctx, keys...))
+	}
+	return err
+}
+
+// Sync implements Store.
+func (m *Mounted) Sync() (err error) {
+	for _, lake := range m.lakes {
+		err = errors.Join(err, lake.Sync())
 	}
 	return err
 }

@@ -35,6 +35,8 @@ type Store interface {
 	PutIfAbsent(ctx context.Context, key string, data []byte) error
 	// Delete removes files and empty folders, in no order. A missing key is no error.
 	Delete(ctx context.Context, keys ...string) error
+	// Sync makes the deletes so far durable, as the next put would.
+	Sync() error
 
 	// Remnants lists what storage keeps of the keys that start with a prefix, besides their present bytes.
 	Remnants(ctx context.Context, prefix string) ([]Remnant, error)

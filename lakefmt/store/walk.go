@@ -82,14 +82,14 @@ func Files(ctx context.Context, s Store, key string) (keys []string, _ error) {
 	return keys, err
 }
 
-// DeleteInOrder stops at the first key that stays.
+// DeleteInOrder stops at the first key that stays. What it has deleted is durable.
 func DeleteInOrder(ctx context.Context, s Store, keys []string) error {
 	for _, key := range keys {
 		if err := s.Delete(ctx, key); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.Sync()
 }
 
 // DeleteEmpty removes a folder, and those above it and below top, for as long as they are empty. A folder's name can be a person's.

@@ -145,5 +145,5 @@ func (z Zone) Expire(ctx context.Context, lake *catalog.Lake, now time.Time, dry
 		_, deleted := slices.BinarySearch(keys, r.Key)
 		return deleted || r.Kind != store.DeleteMarker && isOld(r.Key, r.Written)
 	})
-	return expired, nil
+	return expired, lake.Store.Sync()
 }

@@ -49,8 +49,9 @@ func (s *searcher) delegate(ctx context.Context, all []*probe) (rest []*probe, e
 		tasks[i], size = task{p.Table.Dir, p.file, p.Live != nil}, size+p.file.Size
 	}
 	if !s.Env.Cluster.Takes(len(tasks), size) {
-		return all, nil
+		return all, s.Env.Expect(ctx, size)
 	}
+	s.Env.Progress.Total.Add(size)
 	for _, t := range s.Tables {
 		if t.Snapshot == nil {
 			continue

@@ -107,7 +107,6 @@ func (s *searcher) probesOf(t *inventory.Table) []*probe {
 	if t.Snapshot != nil {
 		var former []*delta.Add
 		former, others = t.Former()
-		s.Env.Progress.Total.Add(delta.Bytes(t.Snapshot.Files))
 		for _, add := range t.Snapshot.Files {
 			probes = append(probes, s.dataProbe(t, add, true))
 		}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -25,7 +26,11 @@ func (r *runner) office(privileges ...string) (*privacy.Office, error) {
 	keys, err := r.ErasureKeys()
 	var binding sync.Mutex
 	return &privacy.Office{
-		Ledger: ledger.Ledger{Lake: r.Lake, Keys: keys}, Env: r.Env(r.ctx), User: r.txn.User, Lock: r.LockErasures,
+		Ledger: ledger.Ledger{Lake: r.Lake, Keys: keys}, Env: r.Env(r.ctx), User: r.txn.User,
+		Lock: func(ctx context.Context) (func(), error) {
+			r.Env(r.ctx).NeverWait()
+			return r.LockErasures(ctx)
+		},
 		Rules: func(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
 			binding.Lock()
 			defer binding.Unlock()

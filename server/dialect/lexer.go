@@ -14,12 +14,6 @@ import (
 	"dredge/lakefmt/column"
 )
 
-// Limits on one statement, set far above real use.
-const (
-	MaxBytes   = 64 << 20
-	MaxNesting = 150
-)
-
 type tokenKind uint8
 
 const (
@@ -174,7 +168,7 @@ func (l *lexer) skipNumber() tokenKind {
 
 // lex returns the tokens of the first statement, then an end token, and the text after its semicolon.
 func lex(sql string) (tokens []token, rest string, err error) {
-	l, depth, inBlock := lexer{sql: sql}, 0, false
+	l, size, inBlock := lexer{sql: sql}, gauge{}, false
 	for t := (token{at: -1}); ; tokens = append(tokens, t) {
 		var ok bool
 		if t, ok = l.next(t); !ok {
@@ -183,16 +177,10 @@ func lex(sql string) (tokens []token, rest string, err error) {
 		if inBlock = inBlock || opensBlock(tokens); inBlock && t.is("END") && tokens[len(tokens)-1].is(";") {
 			inBlock = false
 		}
-		if t.is("(") {
-			depth++
-		} else if t.is(")") {
-			depth--
+		if err := size.count(t, l.at, len(tokens)); err != nil {
+			return nil, "", err
 		}
 		switch {
-		case depth > MaxNesting:
-			return nil, "", fault.Limit.New("the statement nests more than %d parentheses", MaxNesting)
-		case l.at > MaxBytes:
-			return nil, "", fault.Limit.New("the statement is longer than %d bytes; load large lists with LOAD DATA LOCAL INFILE", MaxBytes)
 		case t.kind == end && inBlock:
 			return nil, "", syntaxError(sql, t, "a semicolon and END")
 		case t.kind == end, t.is(";") && !inBlock:

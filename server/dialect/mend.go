@@ -19,15 +19,15 @@ type mender struct {
 	inAggregate bool
 	// depth counts all the nodes above, and nesting the subqueries.
 	depth, nesting int
+	// unions counts those above, and tables those so far in the nearest FROM.
+	unions int
+	tables *int
 	// assigns is set for a query that has a := in it.
 	assigns bool
 }
 
-// maxDepth keeps a chain of operators, which needs no parentheses, from overflowing the stack.
-const maxDepth = 20_000
-
 func mend(statement ast.Statement, assigns bool) {
-	mender{assigns: assigns, spellings: map[string]map[string]int{}}.walk(reflect.ValueOf(statement))
+	mender{assigns: assigns, tables: new(int), spellings: map[string]map[string]int{}}.walk(reflect.ValueOf(statement))
 }
 
 // walk reflects, since Vitess can visit a statement's expressions and not replace them.
@@ -50,6 +50,15 @@ func (m mender) walk(v reflect.Value) {
 		switch v.Type() {
 		case reflect.TypeFor[ast.Select]():
 			nameOrdinals(v.Interface().(ast.Select))
+			m.tables = new(int)
+		case reflect.TypeFor[ast.AliasedTableExpr]():
+			if *m.tables++; *m.tables > maxTables {
+				panic(failure{fault.Limit.New("a FROM has more than %d tables", maxTables)})
+			}
+		case reflect.TypeFor[ast.SetOp]():
+			if m.unions++; m.unions > maxUnions {
+				panic(failure{fault.Limit.New("a query is a union of more than %d; for rows of constants, use VALUES", maxUnions)})
+			}
 		case reflect.TypeFor[ast.Subquery]():
 			m.nesting++
 		}

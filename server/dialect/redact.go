@@ -18,9 +18,9 @@ func Redact(sql string) string {
 	return redacted
 }
 
-// Digest names any text by a short hash of its redacted form.
+// Digest names any text by a short hash of the redacted form of its start.
 func Digest(sql string) string {
-	_, digest := tidb.NormalizeDigest(sql)
+	_, digest := tidb.NormalizeDigest(sql[:min(len(sql), 16*maxShownBytes)])
 	return digest.String()[:12]
 }
 

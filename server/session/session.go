@@ -35,6 +35,7 @@ type Resources struct {
 	LakeAt  catalog.Address
 	// Memory is one statement's budget in bytes, and SpillDir where it goes past that.
 	Memory   int64
+	Pool     *exec.Pool
 	SpillDir string
 	// ErasureKeys returns the secret of the state folder, and LockErasures takes its lock.
 	ErasureKeys  func() ([]byte, error)
@@ -137,10 +138,17 @@ func (s *Session) Used() (tables, tagged []string) {
 // Env returns what the current statement runs with.
 func (s *Session) Env(ctx *sql.Context) *exec.Env {
 	if s.env == nil {
-		s.env = &exec.Env{Memory: s.Memory, SpillDir: s.SpillDir, Progress: &s.Progress, NoPruning: s.IsOff(ctx, VarPruning), NoPageCopy: s.IsOff(ctx, VarPageCopy)}
+		s.env = &exec.Env{Memory: s.Memory, Pool: s.Pool, SpillDir: s.SpillDir, Progress: &s.Progress, NoPruning: s.IsOff(ctx, VarPruning), NoPageCopy: s.IsOff(ctx, VarPageCopy)}
 		s.env.Cluster = s.cluster(ctx)
 	}
 	return s.env
+}
+
+// Answering says that the statement has begun to send rows.
+func (s *Session) Answering() {
+	if s.env != nil {
+		s.env.Answering()
+	}
 }
 
 // Converter returns the conversions for the session's time zone.

@@ -29,6 +29,9 @@ type Conn struct {
 	in *bufio.Reader
 	// countParameters is for the text of a statement to prepare.
 	countParameters func(string) int
+	// size counts the bytes of a command and of the long parameters before it, up to maxBytes.
+	size, maxBytes int
+	lastCommand    byte
 
 	// pending is read first, and then so many bytes that are left of the packet.
 	pending []byte
@@ -41,8 +44,8 @@ type Conn struct {
 }
 
 // Interpose puts a Conn under a connection that has just logged in.
-func Interpose(c *mysql.Conn, countParameters func(string) int) {
-	c.Conn = &Conn{Conn: c.Conn, in: bufio.NewReaderSize(c.Conn, mysql.DefaultConnBufferSize), countParameters: countParameters}
+func Interpose(c *mysql.Conn, countParameters func(string) int, maxBytes int) {
+	c.Conn = &Conn{Conn: c.Conn, in: bufio.NewReaderSize(c.Conn, mysql.DefaultConnBufferSize), countParameters: countParameters, maxBytes: maxBytes}
 	// Vitess does the same when it starts TLS, and offers no way to come after that.
 	(*bufio.Reader)(reflect.ValueOf(c).Elem().FieldByName("bufferedReader").UnsafePointer()).Reset(c.Conn)
 }
@@ -79,6 +82,12 @@ func (c *Conn) nextPacket() error {
 		return err
 	}
 	length, isCommand := int(binary.LittleEndian.Uint32(head)&mysql.MaxPacketSize), head[3] == 0
+	if isCommand && c.lastCommand != mysql.ComStmtSendLongData {
+		c.size = 0
+	}
+	if c.size += length; c.size > c.maxBytes+slackBytes {
+		return c.refuseCommand()
+	}
 	if c.left = headerBytes + length; !isCommand {
 		return nil
 	} else if length == 0 {
@@ -87,7 +96,8 @@ func (c *Conn) nextPacket() error {
 	if head, err = c.in.Peek(min(c.left, executeFlags+1)); err != nil {
 		return err
 	}
-	switch command := head[headerBytes]; {
+	c.lastCommand = head[headerBytes]
+	switch command := c.lastCommand; {
 	case command == mysql.ComStmtExecute && len(head) > executeFlags:
 		// A server may decline a cursor, and then just sends the rows. Vitess would share the session with one.
 		head[executeFlags] &^= mysql.ReadOnly | mysql.ForUpdate | mysql.Scrollable
@@ -101,6 +111,33 @@ func (c *Conn) nextPacket() error {
 		c.pending = packet(0, append([]byte{command}, "SELECT 0"+strings.Repeat(",?", min(c.countParameters(c.preparing), MaxParameters))...))
 	}
 	return nil
+}
+
+const (
+	// slackBytes are for what a command has besides its statement.
+	slackBytes        = 1 << 10
+	errPacketTooLarge = 1153
+)
+
+// refuseCommand skips the rest of a command, since a client reads nothing until it has sent that. The connection then ends.
+func (c *Conn) refuseCommand() error {
+	var head [headerBytes]byte
+	for length := int64(mysql.MaxPacketSize); length == mysql.MaxPacketSize; {
+		_, err := io.ReadFull(c.in, head[:])
+		if length = int64(binary.LittleEndian.Uint32(head[:]) & mysql.MaxPacketSize); err == nil {
+			_, err = io.CopyN(io.Discard, c.in, length)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	refusal := mysql.NewSQLError(errPacketTooLarge, "08S01", "the statement is longer than %d bytes; load large lists with LOAD DATA LOCAL INFILE", c.maxBytes)
+	_, err := c.Conn.Write(packet(head[3]+1, errorPayload(refusal)))
+	return errors.Join(refusal, err)
+}
+
+func errorPayload(err *mysql.SQLError) []byte {
+	return append(binary.LittleEndian.AppendUint16([]byte{mysql.ErrPacket}, uint16(err.Num)), "#"+err.State+err.Message...)
 }
 
 // MaxParameters is as many as the protocol can count.
@@ -121,8 +158,8 @@ func (c *Conn) Write(p []byte) (int, error) {
 	if c.failure == nil {
 		return c.Conn.Write(p)
 	}
-	payload := binary.LittleEndian.AppendUint16([]byte{mysql.ErrPacket}, uint16(c.failure.Num))
-	payload, c.failure = append(payload, "#"+c.failure.State+c.failure.Message...), nil
+	payload := errorPayload(c.failure)
+	c.failure = nil
 	_, err := c.Conn.Write(packet(p[3], payload))
 	return len(p), err
 }

@@ -1,3 +1,7 @@
+import subprocess
+from pathlib import Path
+
+import pyspark
 import pytest
 
 import peers.spark
@@ -13,7 +17,16 @@ def minio(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory, minio):
-    session = peers.spark.start(tmp_path_factory.mktemp("spark"), **peers.spark.s3_settings(minio.endpoint))
+    scratch = tmp_path_factory.mktemp("spark")
+    source, jars = Path(__file__).with_name("LinkLogStore.java"), f"{peers.spark.JARS}:{Path(pyspark.__file__).parent}/jars/*"
+    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", scratch, source], check=True)
+    # With these, Spark's commits are as atomic as the other writers'.
+    settings = {
+        "spark.driver.extraClassPath": f"{peers.spark.JARS}:{scratch}",
+        "spark.delta.logStore.file.impl": "LinkLogStore",
+        "spark.hadoop.fs.s3a.create.performance": "true",
+    }
+    session = peers.spark.start(scratch, **peers.spark.s3_settings(minio.endpoint) | settings)
     # Compiling a plan takes longer than running it on tables this small.
     session.conf.set("spark.sql.codegen.wholeStage", "false")
     session.conf.set("spark.sql.adaptive.enabled", "false")

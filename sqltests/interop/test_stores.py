@@ -35,7 +35,7 @@ def test_every_store_conforms(minio, others):
 
 
 def test_whole_sql_suite_on_a_versioned_bucket(minio):
-    go_test([minio.bucket("versioned-suite")], "./sqltests")
+    go_test([minio.bucket("versioned-suite")], "./sqltests", "-skip", "EveryCallFails|Load$|SlowAnd")  # those use no bucket
 
 
 @pytest.mark.parametrize("store", [0, 2], ids=["azure", "gcs"])

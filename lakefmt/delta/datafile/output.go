@@ -32,6 +32,8 @@ type Output struct {
 
 	mu      sync.Mutex
 	targets []*target
+	// marked is set once the folder of a table that does not exist yet says so.
+	marked bool
 }
 
 // NewOutput starts writing to a table.
@@ -72,7 +74,10 @@ func (o *Output) create(ctx context.Context, partition delta.PartitionValues, is
 		dir, name = path.Join(delta.ChangeDir, dir), "cdc"+strings.TrimPrefix(name, "part")
 	}
 	t := &target{ctx: ctx, table: s.Table, key: path.Join(s.Table.Dir, dir, name)}
-	var err error
+	err := o.mark(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if t.Writer, err = s.Table.Store.Create(ctx, t.key); err != nil {
 		return nil, err
 	}
@@ -80,6 +85,16 @@ func (o *Output) create(ctx context.Context, partition delta.PartitionValues, is
 	defer o.mu.Unlock()
 	o.targets = append(o.targets, t)
 	return t, nil
+}
+
+func (o *Output) mark(ctx context.Context) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.Snapshot.Version >= 0 || o.marked {
+		return nil
+	}
+	o.marked = true
+	return o.Snapshot.Table.Store.Put(ctx, o.Snapshot.Table.UnbornKey(), nil)
 }
 
 // finish makes a file durable and returns its action.
@@ -130,7 +145,15 @@ func remove(ctx context.Context, unwanted []*target) error {
 }
 
 // Discard deletes all the files.
-func (o *Output) Discard(ctx context.Context) error { return o.Keep(ctx, new(delta.Actions)) }
+func (o *Output) Discard(ctx context.Context) error {
+	t, err := o.Snapshot.Table, o.Keep(ctx, new(delta.Actions))
+	if err == nil && o.marked {
+		if err = t.Store.Sync(); err == nil {
+			o.marked, err = false, remove(ctx, []*target{{table: t, key: t.UnbornKey()}})
+		}
+	}
+	return err
+}
 
 // Intact reports whether every file is still there. Another engine's VACUUM may have taken one for an orphan.
 func (o *Output) Intact(ctx context.Context) bool {

@@ -117,7 +117,10 @@ func (p *plan) cutLog(ctx context.Context, started *delta.Snapshot) error {
 	}
 	// Writers rely on commits going oldest first. While the last is there, a later VACUUM finds this cut unfinished.
 	last := max(0, len(commits)-1)
-	return store.DeleteInOrder(ctx, t.Store, slices.Concat(commits[:last], others, commits[last:]))
+	if err := store.DeleteInOrder(ctx, t.Store, slices.Concat(commits[:last], others)); err != nil {
+		return err
+	}
+	return t.Store.Delete(ctx, commits[last:]...)
 }
 
 // renewCheckpoints writes a checkpoint at the cut, and one in place of the

@@ -29,6 +29,9 @@ type Store struct {
 	probed  bool
 }
 
+// Sync implements store.Store. What a service has answered is durable.
+func (*Store) Sync() error { return nil }
+
 // Close implements store.Store.
 func (s *Store) Close() error {
 	s.transport.CloseIdleConnections()
