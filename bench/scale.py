@@ -6,6 +6,7 @@ import subprocess
 import time
 import urllib.request
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,7 +23,8 @@ from peers.dredge import BINARY, Server
 from peers.stores import MinIO, Service, delta_rs_options, free_port
 
 DELETE = "DELETE FROM {t} WHERE c_customer_id IN (SELECT c_customer_id FROM {k})"
-MERGE = "MERGE INTO delta.`s3a://lake/{t}` t USING delta.`s3a://lake/{k}` k ON t.c_customer_id = k.c_customer_id WHEN MATCHED THEN DELETE"
+MERGE = """MERGE INTO delta.`s3a://lake/{t}` t USING delta.`s3a://lake/{k}` k
+ON t.c_customer_id = k.c_customer_id WHEN MATCHED THEN DELETE"""
 
 
 class Proxy(Service):
@@ -77,57 +79,50 @@ def ratio(times: float, target: float) -> str:
     return f"{times:.1f}x ({target:g}x{'' if times >= target else ', **missed**'})"
 
 
-def deletes(bucket: Bucket, endpoint: str, proxy: Proxy | None) -> None:
+def deletes(bucket: Bucket, endpoint: str, proxy: Proxy | None, spark: SparkSession | None, title: str, keys: str) -> None:
     referee, url = bucket.referee, f"s3://lake?endpoint={endpoint}"
-    spark = None if "Spark" in referee.without else new_spark(referee, endpoint)
-    for title, keys in ("Delete 10%", "keys_bulk"), ("Delete 100 scattered keys", "keys_sparse"):
 
-        def delta_rs(table: str, keys: str = keys) -> None:
-            target, writer = (
-                DeltaTable(f"s3://lake/{table}", storage_options=delta_rs_options(endpoint)),
-                WriterProperties(compression="SNAPPY"),
-            )
-            source = pq.read_table(data_files(bucket.lakes.table(keys)), columns=["c_customer_id"])
-            if keys == "keys_sparse":
-                target.delete(f"c_customer_id IN {tuple(source[0].to_pylist())}", writer)
-            else:
-                target.merge(
-                    source, "t.c_customer_id = k.c_customer_id", "k", "t", writer_properties=writer
-                ).when_matched_delete().execute()
+    def delta_rs(table: str) -> None:
+        target = DeltaTable(f"s3://lake/{table}", storage_options=delta_rs_options(endpoint))
+        writer = WriterProperties(compression="SNAPPY")
+        source = pq.read_table(data_files(bucket.lakes.table(keys)), columns=["c_customer_id"])
+        if keys == "keys_sparse":
+            target.delete(f"c_customer_id IN {tuple(source[0].to_pylist())}", writer)
+        else:
+            merge = target.merge(source, "t.c_customer_id = k.c_customer_id", "k", "t", writer_properties=writer)
+            merge.when_matched_delete().execute()
 
-        with Server(url, referee.engines.scratch / "home-s3") as server:
-            delete, merge = DELETE.replace("{k}", keys), MERGE.replace("{k}", keys)
-            command: list[str | Path] = [BINARY, "sql", "--lake", url, "--state", server.state, "-e"]
-            contenders: dict[str, Callable[[str], object]] = {
-                "wire": lambda t, sql=delete: server.execute(sql.format(t=t)),  # type: ignore[misc]
-                "dredge sql": lambda t, sql=delete, command=command: subprocess.check_output([*command, sql.format(t=t)]),  # type: ignore[misc]
-                "delta-rs": delta_rs,
-            }
-            turns = [{name: bucket.time(run, keys, proxy) for name, run in contenders.items()} for _ in range(1 + referee.runs)]
-        results = {name: (statistics.median(turn[name][0] for turn in turns[1:]), turns[-1][name][1]) for name in contenders}
-        if spark:
-            results["Spark"] = [
-                bucket.time(lambda t, sql=merge: spark.sql(sql.format(t=t)).collect(), keys, proxy) for _ in range(2)
-            ][1]  # type: ignore[misc]
-        cells = {name: seconds(took) + (f" ({traffic})" if traffic else "") for name, (took, traffic) in results.items()}
-        rivals = [name for name in results if name in ("delta-rs", "Spark")]
-        best = min(results[name][0] for name in rivals) / results["wire"][0]
-        where = "MinIO, 30 ms a request" if proxy else "MinIO"
-        theirs = ", ".join(f"{name} {cells[name]}" for name in rivals)
-        print(
-            f"| {title}, {where} | {cells['wire']} | | {seconds(results['dredge sql'][0])} | {theirs} | {ratio(best, 3)} |",
-            flush=True,
-        )
+    with Server(url, referee.engines.scratch / "home-s3") as server:
+        command: list[str | Path] = [BINARY, "sql", "--lake", url, "--state", server.state, "-e"]
+        contenders: dict[str, Callable[[str], object]] = {
+            "wire": lambda t: server.execute(DELETE.format(t=t, k=keys)),
+            "dredge sql": lambda t: subprocess.check_output([*command, DELETE.format(t=t, k=keys)]),
+            "delta-rs": delta_rs,
+        }
+        turns = [{name: bucket.time(run, keys, proxy) for name, run in contenders.items()} for _ in range(1 + referee.runs)]
+    results = {name: (statistics.median(turn[name][0] for turn in turns[1:]), turns[-1][name][1]) for name in contenders}
     if spark:
-        close(spark)
+        for _ in "cold", "warm":
+            results["Spark"] = bucket.time(lambda t: spark.sql(MERGE.format(t=t, k=keys)).collect(), keys, proxy)
+    cells = {name: seconds(took) + (f" ({traffic})" if traffic else "") for name, (took, traffic) in results.items()}
+    rivals = [name for name in results if name in ("delta-rs", "Spark")]
+    best = min(results[name][0] for name in rivals) / results["wire"][0]
+    where = "MinIO, 30 ms a request" if proxy else "MinIO"
+    theirs = ", ".join(f"{name} {cells[name]}" for name in rivals)
+    ours = f"{cells['wire']} | | {seconds(results['dredge sql'][0])}"
+    print(f"| {title}, {where} | {ours} | {theirs} | {ratio(best, 3)} |", flush=True)
 
 
 def object_store(referee: Referee, lakes: Lakes) -> None:
     home = referee.engines.scratch / "minio"
     with MinIO(home) as minio, Proxy(home, minio, "30ms") as proxy:
         bucket = Bucket(referee, minio, lakes)
-        deletes(bucket, minio.endpoint, None)
-        deletes(bucket, proxy.endpoint, proxy)
+        for endpoint, counter in (minio.endpoint, None), (proxy.endpoint, proxy):
+            spark = None if "Spark" in referee.without else new_spark(referee, endpoint)
+            deletes(bucket, endpoint, counter, spark, "Delete 10%", "keys_bulk")
+            deletes(bucket, endpoint, counter, spark, "Delete 100 scattered keys", "keys_sparse")
+            if spark:
+                close(spark)
 
 
 def cluster(referee: Referee, lakes: Lakes) -> None:
@@ -160,9 +155,8 @@ def write_log(table: Path, files: int) -> None:
         print(json.dumps({"metaData": metadata | {"schemaString": json.dumps(schema)}}), file=log)
         for n in range(files):
             values = {"minValues": n * 10**6, "maxValues": n * 10**6 + 10**5, "nullCount": 0}
-            stats = json.dumps(
-                {"numRecords": 10**5} | {name: dict.fromkeys(columns, v) for name, v in values.items()}, separators=",:"
-            )  # type: ignore[arg-type]
+            bounds = {name: dict.fromkeys(columns, value) for name, value in values.items()}
+            stats = json.dumps({"numRecords": 10**5} | bounds, separators=(",", ":"))
             add = {
                 "path": f"part-{n:036}.snappy.parquet",
                 "partitionValues": {},
@@ -177,7 +171,7 @@ def write_log(table: Path, files: int) -> None:
 def planning(referee: Referee, lakes: Lakes) -> None:
     keys = ", ".join(str(n * 10**8 + 5 * 10**5) for n in range(1000))  # between the files' ranges
     for files in 10_000, 100_000, 1_000_000:
-        table = lakes.made(f"log-{files}", lambda folder, files=files: write_log(folder, files))  # type: ignore[misc]
+        table = lakes.made(f"log-{files}", partial(write_log, files=files))
         with Server(table.parent, referee.engines.scratch / f"home-{files}", "--query-log-days=0") as server:
             start = time.perf_counter()
             expect(server.query(f"EXPLAIN DELETE FROM `{table.name}` WHERE c3 IN ({keys})")[0][1:3], (files, 0))

@@ -26,7 +26,7 @@ const (
 	// smallBytes is the most that a small statement reads.
 	smallBytes = 16 << 20
 	// coreBytes is what a large statement's pages take, for each core.
-	coreBytes = 96 << 20
+	coreBytes = 64 << 20
 )
 
 // NewPool returns a pool of so many bytes.

@@ -8,7 +8,6 @@ from pyspark.sql import SparkSession
 
 from peers import INSTALLED
 
-
 JARS = f"{INSTALLED}/jars/*"
 
 
@@ -44,4 +43,4 @@ def start(scratch: Path, memory: str = "2g", **more: str) -> SparkSession:
         "spark.databricks.delta.snapshotPartitions": cores,
         "spark.databricks.delta.retentionDurationCheck.enabled": "false",
     }
-    return SparkSession.builder.config(map=settings | more).getOrCreate()
+    return SparkSession.builder.config(map={**settings, **more}).getOrCreate()

@@ -40,7 +40,7 @@ type Config struct {
 	Lake store.Store
 	// State is the folder for passwords, keys, accounts and spill files. It must be outside the lake.
 	State string
-	// Memory is one statement's budget in bytes. All together have half as much again.
+	// Memory is how many bytes the joins, groups and sorts of all statements may hold.
 	Memory int64
 	// QueryLogRetention is how long dredge.query_log keeps its entries. With zero it records none.
 	QueryLogRetention time.Duration
@@ -101,7 +101,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	lake := catalog.NewLake(config.Lake)
 	e, err := newEngine(session.Resources{
 		Lake: lake, Audit: audit.New(lake, config.QueryLogRetention), Cluster: config.Cluster, LakeAt: config.Address.Absolute(),
-		Memory: config.Memory, Pool: exec.NewPool(config.Memory * 3 / 2), SpillDir: string(state), ErasureKeys: sync.OnceValues(state.erasureKeys), LockErasures: state.lockErasures,
+		Memory: config.Memory, Pool: exec.NewPool(config.Memory), SpillDir: string(state), ErasureKeys: sync.OnceValues(state.erasureKeys), LockErasures: state.lockErasures,
 	})
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dredge/internal/fault"
 	"dredge/lakefmt/schema"
 )
 
@@ -192,7 +193,10 @@ func (p *parser) dataType(depth int) schema.Field {
 			f.Type = schema.Of(kind)
 		}
 	}
-	if f.Type.Kind == schema.Void || depth > schema.MaxDepth {
+	if depth > schema.MaxDepth {
+		panic(failure{fault.Limit.New("a type nests more than %d levels", schema.MaxDepth)})
+	}
+	if f.Type.Kind == schema.Void {
 		p.fail("a type")
 	}
 	p.take()

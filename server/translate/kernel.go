@@ -34,9 +34,10 @@ func (t *Translator) kernel(e sql.Expression) (expr.Expr, error) {
 	case *expression.Convert:
 		return t.convert(e)
 	case *tables.Function:
-		if e.Name == dialect.DecimalFunction {
+		switch e.Name {
+		case dialect.DecimalFunction:
 			return t.toDecimal(e)
-		} else if e.Name == tables.TokenFunction {
+		case tables.TokenFunction:
 			return t.token(e)
 		}
 	case sql.FunctionExpression:

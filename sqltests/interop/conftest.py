@@ -18,13 +18,13 @@ def minio(tmp_path_factory):
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory, minio):
     scratch = tmp_path_factory.mktemp("spark")
-    source, jars = Path(__file__).with_name("LinkLogStore.java"), f"{peers.spark.JARS}:{Path(pyspark.__file__).parent}/jars/*"
+    source, jars = Path(__file__).with_name("AtomicLogStores.java"), f"{peers.spark.JARS}:{Path(pyspark.__file__).parent}/jars/*"
     subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", scratch, source], check=True)
     # With these, Spark's commits are as atomic as the other writers'.
     settings = {
         "spark.driver.extraClassPath": f"{peers.spark.JARS}:{scratch}",
-        "spark.delta.logStore.file.impl": "LinkLogStore",
-        "spark.hadoop.fs.s3a.create.performance": "true",
+        "spark.delta.logStore.file.impl": "AtomicLogStores$Folder",
+        "spark.delta.logStore.s3a.impl": "AtomicLogStores$S3",
     }
     session = peers.spark.start(scratch, **peers.spark.s3_settings(minio.endpoint) | settings)
     # Compiling a plan takes longer than running it on tables this small.

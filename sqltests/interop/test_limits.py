@@ -2,6 +2,8 @@
 
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Event
 
 import duckdb
 import pyarrow as pa
@@ -15,14 +17,22 @@ from peers.dredge import Server
 MIB = 2**20
 
 
+def own_memory(process):
+    """Leaves out mapped files, whose pages the system can take back."""
+    return int(Path(f"/proc/{process.pid}/status").read_text().split("RssAnon:")[1].split()[0]) * 1024
+
+
 @pytest.fixture
 def capped(tmp_path):
     """A server that must stay within its 512 MiB."""
-    with Server(tmp_path / "lake", tmp_path / "home", "--memory=512MiB") as server:
+    with Server(tmp_path / "lake", tmp_path / "home", "--memory=512MiB") as server, ThreadPoolExecutor() as pool:
+        done = Event()
+        peak = pool.submit(lambda: max(own_memory(server.process) for _ in iter(lambda: done.wait(0.005), True)))
         server.execute("CREATE TABLE t AS SELECT 1 AS id")
         yield server
+        done.set()
         assert server.query("SELECT id FROM t") == [(1,)]
-        assert server.peak_memory() < 512 * MIB
+        assert peak.result() < 512 * MIB
 
 
 def ask(server, sql):
