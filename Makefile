@@ -20,7 +20,7 @@ demo: build
 test:
 	go test ./...
 
-# Go's race detector needs a C compiler.
+# Go's race detector needs a C compiler. The tests left out run engines side by side, or against a clock.
 race:
 	CGO_ENABLED=1 go test -race ./sqltests -skip 'EveryCallFails|SlowAnd'
 

@@ -1,6 +1,7 @@
 package sqltests
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -48,12 +49,12 @@ func (p *process) run(script string) error {
 	return nil
 }
 
-// contents spells the lake's definitions and rows, and any problem that dredge check finds.
-func (p *process) contents() (string, error) {
+// contents spells the lake's definitions and rows, or only one query's, and any problem that dredge check finds.
+func (p *process) contents(only string) (string, error) {
 	ctx := context.Background()
-	err := p.run("SHOW DATABASES; SHOW FULL TABLES; SELECT * FROM dredge.tags ORDER BY 1, 2, 3, 4; SELECT table_name, rule FROM dredge.retention ORDER BY 1; SELECT event_name FROM information_schema.events")
+	err := p.run(cmp.Or(only, "SHOW DATABASES; SHOW FULL TABLES; SELECT * FROM dredge.tags ORDER BY 1, 2, 3, 4; SELECT table_name, rule FROM dredge.retention ORDER BY 1; SELECT event_name FROM information_schema.events"))
 	tables := Must(p.engine.Lake().All(ctx))
-	for i := 0; i < len(tables) && err == nil; i++ {
+	for i := 0; i < len(tables) && err == nil && only == ""; i++ {
 		err = p.run(fmt.Sprintf("DESCRIBE %s; SELECT * FROM %[1]s ORDER BY 1, 2", "delta.`"+tables[i].Dir+"`"))
 	}
 	for _, table := range append(tables, Must(p.engine.Lake().SystemTables(ctx))...) {
@@ -73,6 +74,8 @@ type write struct {
 	purges         bool
 	// noCommit is set if it has none whose outcome it could look up, so an error says nothing of that.
 	noCommit bool
+	// holds is for a script of several commits: a query whose answer none of them may change.
+	holds string
 }
 
 var writes = map[string]write{
@@ -104,7 +107,12 @@ var writes = map[string]write{
 	"vacuum":       {before: "DELETE FROM a WHERE id = 1", script: "VACUUM a RETAIN 0 HOURS", purges: true},
 	"retention":    {script: "ENFORCE RETENTION FOR a RETAIN 0 HOURS", purges: true},
 	"erase":        {script: "ERASE SUBJECT name = 'Crashaw' REQUEST 'r' RETAIN 0 HOURS", purges: true},
-	"erasefrom":    {script: "ERASE FROM a WHERE id = 1 REQUEST 'r' RETAIN 0 HOURS", purges: true},
+	"pseudonymize": {
+		before: "CREATE TABLE c AS SELECT 'Zed' AS name; PSEUDONYMIZE TABLE c (name) BY name INTO vault RETAIN 0 HOURS",
+		script: "PSEUDONYMIZE TABLE a (name) BY name INTO vault RETAIN 0 HOURS", purges: true,
+		holds: "SELECT id, coalesce(vault.name, a.name) FROM a LEFT JOIN vault ON a.name = token ORDER BY id",
+	},
+	"erasefrom": {script: "ERASE FROM a WHERE id = 1 REQUEST 'r' RETAIN 0 HOURS", purges: true},
 }
 
 // TestEveryCallFails fails each of a statement's calls to storage in turn, in each way, then crashes, and fails again while recovering.
@@ -156,7 +164,7 @@ func (f *faults) run(lake *Volatile, script string) error {
 
 func (f *faults) contents(lake *Volatile) (text string, err error) {
 	err = boot(&Disk{Store: lake}, f.state, func(p *process) (err error) {
-		text, err = p.contents()
+		text, err = p.contents(f.holds)
 		return err
 	})
 	return text, err
@@ -193,8 +201,8 @@ func (f *faults) try(n int, how Failure) bool {
 			f.Errorf("%s %d: what is left is in the way: %v", how, n, err)
 		}
 	}
-	if f.purges {
-		f.wantPurged(lake, fmt.Sprint(how, " ", n), err != nil || strings.HasPrefix(f.script, "ERASE") && !strings.Contains(answer, "complete"))
+	if isRequest := strings.HasPrefix(f.script, "ERASE") || strings.HasPrefix(f.script, "PSEUDONYMIZE"); f.purges {
+		f.wantPurged(lake, fmt.Sprint(how, " ", n), err != nil || isRequest && !strings.Contains(answer, "complete"))
 	}
 	return disk.Failed()
 }
@@ -206,7 +214,7 @@ func (f *faults) wantPurged(lake *Volatile, fault string, isUnfinished bool) {
 		}
 	}
 	for key, data := range Files(lake) {
-		if fileHolds(data, "Crashaw") {
+		if fileHolds(data, "Crashaw") && !strings.HasPrefix(key, "vault/") {
 			f.Errorf("%s: %s still holds the person", fault, key)
 		}
 	}

@@ -42,7 +42,6 @@ const sequenceLength = 200
 func TestSequencesAgreeWithModel(t *testing.T) {
 	for seed := range Must(strconv.Atoi(cmp.Or(os.Getenv("DREDGE_MODEL_STATEMENTS"), "2000"))) / sequenceLength {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			t.Parallel()
 			q := newSequence(t, seed)
 			for q.ran < sequenceLength && !t.Failed() {
 				q.step()

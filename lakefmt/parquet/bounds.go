@@ -274,10 +274,14 @@ func (b bounds) forStorage(leaf *node) bounds {
 	return b
 }
 
-// statistics spells the bounds for a footer.
-func (b bounds) statistics(leaf *node, nulls thrift.Null[int64]) statistics {
+// statistics spells the bounds for a footer. Beside a NaN it gives none: Spark would
+// skip the chunk when it seeks what is greater, which to it a NaN is.
+func (b bounds) statistics(leaf *node, nulls thrift.Null[int64], sawEveryNaN bool) statistics {
 	s := statistics{NullCount: nulls}
-	if b.empty() || !leaf.order.stored() {
+	if leaf.order == floats && sawEveryNaN && !b.nan {
+		s.NaNCount.Set(0)
+	}
+	if b.empty() || b.nan || !leaf.order.stored() {
 		return s
 	}
 	b = b.forStorage(leaf)

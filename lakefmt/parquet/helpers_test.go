@@ -219,8 +219,11 @@ func wantTrueMetadata(t *testing.T, data []byte) {
 			Check(err)
 			if stated, ok := f.chunkBounds(g, leaf); ok {
 				encloses("chunk", stated, actual)
-			} else if leaf.order.stored() && !actual.empty() {
+			} else if leaf.order.stored() && !actual.empty() && !actual.nan {
 				t.Errorf("column %s has no bounds", leaf)
+			}
+			if stated := s.in.meta.Statistics; stated.NaNCount.Valid && actual.nan {
+				t.Errorf("column %s has a NaN, and states %d", leaf, stated.NaNCount.V)
 			}
 			if stated := s.in.meta.Statistics.NullCount; leaf.rep == 0 && stated.Valid && stated.V != nulls {
 				t.Errorf("column %s states %d NULLs and has %d", leaf, stated.V, nulls)

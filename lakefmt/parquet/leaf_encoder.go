@@ -213,7 +213,7 @@ func (l *leafEncoder) finish() error {
 	if err := l.flushPage(); err != nil {
 		return err
 	}
-	l.out.meta.Statistics = l.bounds.statistics(l.out.leaf, thrift.New(l.nulls))
+	l.out.meta.Statistics = l.bounds.statistics(l.out.leaf, thrift.New(l.nulls), true)
 	e := pageEncoders.Get().(*pageEncoder)
 	defer pageEncoders.Put(e)
 	return e.setDictionary(l.out, pageForm{kind: format.DictionaryPage, encoding: format.Plain}, &l.dictionary.Values)

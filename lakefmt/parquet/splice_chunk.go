@@ -187,7 +187,7 @@ func (s *chunkSplicer) repairStatistics(f *File, group int) error {
 			nulls.Set(s.out.meta.NumValues - present)
 		}
 	}
-	s.out.meta.Statistics = b.statistics(leaf, nulls)
+	s.out.meta.Statistics = b.statistics(leaf, nulls, !trusted || s.in.meta.Statistics.NaNCount == thrift.New[int64](0))
 	return nil
 }
 

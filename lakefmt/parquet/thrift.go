@@ -78,6 +78,7 @@ type statistics struct {
 	Min       []byte             `thrift:"6,optional"`
 	MaxExact  thrift.Null[bool]  `thrift:"7,optional"`
 	MinExact  thrift.Null[bool]  `thrift:"8,optional"`
+	NaNCount  thrift.Null[int64] `thrift:"9,optional"`
 }
 
 type pageHeader struct {

@@ -64,6 +64,8 @@ type Session struct {
 	// Notes is set while a statement that may go to the cluster is being bound.
 	Notes *Notes
 
+	// alone is set once the statement has committed implicitly. Its own changes then wait for no COMMIT.
+	alone  bool
 	txn    *catalog.Transaction
 	env    *exec.Env
 	warnMu sync.Mutex
@@ -174,7 +176,7 @@ func (s *Session) CommandEnd() {
 	if s.env != nil {
 		s.env.Close()
 	}
-	s.env, s.Listing, s.Planned, s.Changing, s.Refusal = nil, false, false, false, nil
+	s.env, s.Listing, s.Planned, s.Changing, s.Refusal, s.alone = nil, false, false, false, nil, false
 	s.txn.EndStatement()
 }
 
@@ -191,7 +193,7 @@ func (s *Session) Pending() bool { return s.txn.Pending() }
 // Txn returns the session's transaction, open if BEGIN or autocommit says so.
 func (s *Session) Txn(ctx *sql.Context) *catalog.Transaction {
 	autocommit, _ := plan.IsSessionAutocommit(ctx) // the variable always exists
-	s.txn.User, s.txn.Open = s.Client().User, !autocommit || s.GetIgnoreAutoCommit()
+	s.txn.User, s.txn.Open = s.Client().User, !s.alone && (!autocommit || s.GetIgnoreAutoCommit())
 	return s.txn
 }
 
@@ -200,7 +202,7 @@ func (s *Session) Txn(ctx *sql.Context) *catalog.Transaction {
 func (s *Session) CommitImplicitly(ctx *sql.Context) (*catalog.Transaction, error) {
 	err := s.Txn(ctx).Commit(ctx)
 	s.SetIgnoreAutoCommit(false)
-	s.txn.Open = false
+	s.alone, s.txn.Open = true, false
 	s.txn.Refresh()
 	return s.txn, err
 }

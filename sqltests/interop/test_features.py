@@ -265,3 +265,13 @@ def test_every_type_that_dredge_writes(spark, dredge):
     last = "s > repeat('é', 38) AND d > 5.5 AND wide > 38500 AND day > '2440-01-01' AND i8 = 39"
     assert spark_rows(spark, f"SELECT id FROM {named(copied)} WHERE {last}") == {(39,): 1}
     assert delta_rs_rows(copied, f"SELECT id FROM t WHERE {last}") == {(39,): 1}
+
+
+def test_spark_finds_nan_in_files_that_dredge_wrote(spark, dredge):
+    source, copy = named(dredge.lake / "t"), named(dredge.lake / "copy")
+    rows = "VALUES (1, 1.0D), (2, double('NaN')), (3, 3.0D) AS v(id, x)"
+    spark.sql(f"CREATE TABLE {source} USING delta AS SELECT /*+ COALESCE(1) */ * FROM {rows}")
+    dredge.execute("CREATE TABLE copy AS SELECT * FROM t")
+    dredge.execute("DELETE FROM t WHERE id = 1")
+    for table in source, copy:
+        assert spark_rows(spark, f"SELECT id FROM {table} WHERE x > 100") == {(2,): 1}

@@ -90,3 +90,24 @@ SAVEPOINT here;
 error 1235
 
 ROLLBACK;
+
+-- With autocommit off, such a statement's own changes wait for no COMMIT either.
+SET autocommit = 0;
+CREATE TABLE c AS SELECT 1 AS id, 'ann@example.com' AS email UNION ALL SELECT 2, 'bo@example.com';
+ROLLBACK;
+ALTER TABLE c ADD COLUMN n INT;
+ROLLBACK;
+ALTER TABLE c ALTER COLUMN email SET TAGS ('identifier' = 'email');
+ROLLBACK;
+CREATE TABLE d DEEP CLONE c;
+ROLLBACK;
+ERASE SUBJECT email = 'ann@example.com';
+ROLLBACK;
+INSERT INTO c VALUES (3, NULL, NULL);
+ROLLBACK;
+@as other
+SELECT * FROM c JOIN d USING (id, email);
+2 | bo@example.com | NULL | NULL
+
+SELECT count(*) FROM c;
+1
