@@ -17,8 +17,11 @@ func failEachWrite(t *testing.T, setup, statements []string, check func(s *site,
 	for _, statement := range setup {
 		template.root.must(statement)
 	}
-	original := template.path(".")
-	for _, how := range []Failure{Refused, TimedOut, Full, Crashed} {
+	original, failures := template.path("."), []Failure{Crashed, Refused, TimedOut, Full}
+	if template.url != "" { // a bucket is slow, and adds only its old versions to what a folder shows
+		failures = failures[:1]
+	}
+	for _, how := range failures {
 		for n, reached := 0, true; reached && !t.Failed(); n++ {
 			t.Run(fmt.Sprint(how, n), func(t *testing.T) {
 				s := &site{T: t, lake: t.TempDir(), url: newURL(), state: template.state, memory: template.memory}
