@@ -19,6 +19,8 @@ const (
 	keyBytes = 32
 	// maxMessageBytes is what one array of Java's holds.
 	maxMessageBytes = 2<<30 - 1<<20
+	// Most messages are small, and each takes a few blocks to compress.
+	blockBytes = 64 << 10
 )
 
 func newCipher(key []byte) (cipher.AEAD, error) {
@@ -35,7 +37,7 @@ func seal(key []byte, v any) ([]byte, error) {
 		return nil, err
 	}
 	var packed bytes.Buffer
-	packer := s2.NewWriter(&packed)
+	packer := s2.NewWriter(&packed, s2.WriterBlockSize(blockBytes))
 	if err := errors.Join(gob.NewEncoder(packer).Encode(v), packer.Close()); err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func unseal(key, sealed []byte, into any) error {
 	if err != nil {
 		return fault.Corrupt.New("a message between Dredge and a worker was damaged")
 	}
-	return gob.NewDecoder(s2.NewReader(bytes.NewReader(packed))).Decode(into)
+	return gob.NewDecoder(s2.NewReader(bytes.NewReader(packed), s2.ReaderMaxBlockSize(blockBytes))).Decode(into)
 }
 
 // On a pipe or a socket, a frame is a kind, a big-endian length of four bytes, and that many bytes.
