@@ -13,16 +13,16 @@ SOME = "DELETE FROM {t} WHERE c_customer_sk = 7"
 STATEMENTS = {
     "SELECT by key": ("", "SELECT * FROM {t} WHERE c_customer_sk = 4242"),
     "GROUP BY a unique key": ("", "SELECT count(*) FROM (SELECT c_customer_id, max(c_birth_day) FROM {t} GROUP BY 1) g"),
-    "Semi-join": ("", "SELECT count(*) FROM {t} WHERE c_customer_id IN (SELECT c_customer_id FROM keys)"),
+    "Semi-join": ("", "SELECT count(*) FROM {t} WHERE c_customer_id IN (SELECT c_customer_id FROM wanted)"),
     "ORDER BY": ("", "SELECT max(c_last_name) FROM (SELECT c_last_name FROM {t} ORDER BY c_email_address LIMIT 999999999) s"),
     "INSERT one row": ("", "INSERT INTO {t} (c_customer_sk) VALUES (0)"),
     "CREATE TABLE AS": ("", "CREATE TABLE {t-copy} AS SELECT * FROM {t} WHERE c_birth_day < 9"),
     "COPY INTO": ("", "COPY INTO {t} FROM 'landing' FILEFORMAT = PARQUET"),
-    "DELETE": ("", "DELETE FROM {t} WHERE c_customer_id IN (SELECT c_customer_id FROM keys)"),
+    "DELETE": ("", "DELETE FROM {t} WHERE c_customer_id IN (SELECT c_customer_id FROM wanted)"),
     "UPDATE": ("", "UPDATE {t} SET c_birth_day = 1 WHERE c_birth_month = 2"),
     "MERGE": (
         "",
-        "MERGE INTO {t} t USING keys k ON t.c_customer_id = k.c_customer_id WHEN MATCHED THEN UPDATE SET c_login = 'x'",
+        "MERGE INTO {t} t USING wanted k ON t.c_customer_id = k.c_customer_id WHEN MATCHED THEN UPDATE SET c_login = 'x'",
     ),
     "ALTER, with a check": ("", "ALTER TABLE {t} ADD CONSTRAINT positive CHECK (c_customer_sk >= 0)"),
     "ZORDER BY": ("", "OPTIMIZE {t} ZORDER BY (c_birth_year)"),
@@ -56,7 +56,7 @@ def sweep(referee: Referee, lakes: Lakes) -> None:
     times: dict[str, list[list[float]]] = {name: [] for name in STATEMENTS}
     for sized in map(lakes.times, FACTORS):
         referee.clear()
-        referee.copy(sized.table("keys_bulk")).rename(referee.engines.lake / "keys")
+        referee.copy(sized.table("keys_bulk")).rename(referee.engines.lake / "wanted")
         landing = referee.copy(sized.table("keys_bulk")).rename(referee.engines.lake / "landing")
         shutil.rmtree(landing / "_delta_log")
         for name, statement in STATEMENTS.items():

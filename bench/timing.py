@@ -92,7 +92,7 @@ class Referee:
 
 
 def seconds(value: float) -> str:
-    return f"{value:.3g} s" if value >= 0.1 else f"{value * 1000:.2g} ms"
+    return f"{value:.3g} s" if value >= 0.0995 else f"{value * 1000:.2g} ms"
 
 
 def timed(contender: Contender, table: Path, syncs_itself: bool) -> float:
