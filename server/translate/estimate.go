@@ -99,6 +99,43 @@ func (t *Translator) joinedRows(a, b *Relation, on []sql.Expression) (rows float
 	return max(1, rows/min(values, max(most, smallerTable))), hasKey
 }
 
+// A span is what comparisons have left of a column's bounds.
+type span struct{ from, to float64 }
+
+// shareInRange is selectivity for a comparison with a constant, by the column's bounds.
+// Two on one column are far from independent, so each narrows what the last has left.
+func (t *Translator) shareInRange(p expr.Predicate, spans map[expr.Slot]span) (share float64, known bool) {
+	if all, ok := p.(expr.And); ok && len(all) == 2 { // a BETWEEN
+		first, knowsFirst := t.shareInRange(all[0], spans)
+		second, knowsSecond := t.shareInRange(all[1], spans)
+		return first * second, knowsFirst && knowsSecond
+	}
+	compare, _ := p.(expr.Compare)
+	constant, _ := compare.Right.(expr.Constant)
+	limit, isNumber := constant.Value.(int64)
+	side := compare.Op &^ expr.Equal
+	if !isNumber || side != expr.Less && side != expr.Greater {
+		return 0, false
+	}
+	least, greatest, known := t.bounds(compare.Left)
+	if !known {
+		return 0, false
+	}
+	slot := compare.Left.(expr.Column).Slot
+	before, narrowed := spans[slot]
+	if !narrowed {
+		before = span{least, greatest}
+	}
+	after, at := before, min(max(float64(limit), before.from), before.to)
+	if side == expr.Less {
+		after.to = at
+	} else {
+		after.from = at
+	}
+	spans[slot] = after
+	return (after.to - after.from + 1) / (before.to - before.from + 1), true
+}
+
 // selectivity is the share of rows that a condition should keep.
 func (t *Translator) selectivity(e sql.Expression) float64 {
 	oneValue := func(of sql.Expression) float64 {

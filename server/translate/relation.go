@@ -59,8 +59,13 @@ func (t *Translator) filter(r *Relation, conditions []sql.Expression) error {
 		return err
 	}
 	r.Filter(filters...)
-	for _, c := range conditions {
-		r.rows = max(1, r.rows*t.selectivity(c))
+	spans := map[expr.Slot]span{}
+	for i, c := range conditions {
+		share, known := t.shareInRange(filters[i], spans)
+		if !known {
+			share = t.selectivity(c)
+		}
+		r.rows = max(1, r.rows*share)
 	}
 	t.annotate(r, "where", conditions...)
 	return nil
