@@ -30,10 +30,11 @@ func wantNoLeak(t *testing.T, before usage) {
 	leaks := func(now usage) bool {
 		return now.goroutines > before.goroutines || now.files > before.files || now.heapMiB > before.heapMiB+32
 	}
-	for start := time.Now(); leaks(measure()) && time.Since(start) < 20*time.Second; {
+	after := measure() // it may catch the query log at a write, so a leak is what lasts
+	for start := time.Now(); leaks(after) && time.Since(start) < 20*time.Second; after = measure() {
 		time.Sleep(50 * time.Millisecond)
 	}
-	if after := measure(); leaks(after) {
+	if leaks(after) {
 		t.Errorf("%+v became %+v", before, after)
 	} else {
 		t.Logf("%+v became %+v", before, after)
