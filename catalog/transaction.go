@@ -22,7 +22,10 @@ type Transaction struct {
 	Lake *Lake
 	User string
 	Open bool
+	// Isolation matters only while it is Open.
+	Isolation Isolation
 
+	reads  reads
 	names  map[lookup]any
 	pinned map[*delta.Table]*delta.Snapshot
 	seen   map[*delta.Table]bool
@@ -50,15 +53,15 @@ func (t *Transaction) Snapshot(ctx context.Context, table *delta.Table) (*delta.
 	if st := t.staged[table]; st != nil {
 		return st.current, nil
 	}
-	if s := t.pinned[table]; s != nil {
-		return s, nil
+	t.noteFirstRead(table)
+	if t.pinned[table] == nil {
+		latest, err := table.Latest(ctx)
+		if err != nil {
+			return nil, err
+		}
+		t.pinned[table] = latest
 	}
-	s, err := table.Latest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	t.pinned[table] = s
-	return s, nil
+	return t.isolated(ctx, t.pinned[table])
 }
 
 // Seen lists the tables that the current statement has asked for.
@@ -68,6 +71,7 @@ func (t *Transaction) Seen() []*delta.Table { return slices.Collect(maps.Keys(t.
 func (t *Transaction) EndStatement() {
 	t.Refresh()
 	clear(t.seen)
+	t.reads.isFirstStatement, t.reads.isLocking = false, false
 }
 
 // Refresh lets the next statement, or attempt, see what others have committed.
@@ -129,6 +133,7 @@ func (t *Transaction) Rollback(ctx context.Context) (err error) {
 		err = errors.Join(err, st.discard(ctx))
 	}
 	clear(t.staged)
+	t.reads = reads{}
 	return err
 }
 
@@ -202,12 +207,21 @@ func (st *staging) prepare(ctx context.Context) (*delta.Snapshot, []byte, error)
 // Delta has no commit across tables. So all are checked for conflicts first,
 // and the intent is stored for Recover to finish after a crash.
 func (t *Transaction) Commit(ctx context.Context) error {
-	tables := slices.SortedFunc(maps.Keys(t.staged), func(a, b *delta.Table) int { return strings.Compare(a.Dir, b.Dir) })
-	for _, table := range tables {
+	read := t.reads
+	if t.reads = (reads{}); !t.Pending() {
+		return t.RecordTags(ctx)
+	}
+	byFolder := func(a, b *delta.Table) int { return strings.Compare(a.Dir, b.Dir) }
+	tables := slices.SortedFunc(maps.Keys(t.staged), byFolder)
+	involved := slices.SortedFunc(slices.Values(slices.Concat(tables, read.locked)), byFolder)
+	for _, table := range slices.Compact(involved) {
 		defer table.Hold()()
 	}
 	var committed []string
-	err := t.publish(ctx, tables, &committed)
+	err := read.checkLocked(ctx)
+	if err == nil {
+		err = t.publish(ctx, tables, &committed)
+	}
 	if err == nil {
 		return t.RecordTags(ctx)
 	}

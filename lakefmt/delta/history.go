@@ -131,3 +131,15 @@ func (s *Snapshot) VersionAt(ctx context.Context, at time.Time) (int64, error) {
 	}
 	return 0, fault.Gone.New("that time is before version %d, the oldest of table %s that can be read", log.Earliest(), s.Table.Dir)
 }
+
+// WrittenAt is when a commit's writer stamped it. That is finer than CommitTime, where that is a file's date.
+func (s *Snapshot) WrittenAt(ctx context.Context, version int64) (time.Time, error) {
+	commit, err := s.Table.ReadCommit(ctx, version, commitInfoKind)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if stamp := gjson.GetBytes(commit.Info, "timestamp"); stamp.Type == gjson.Number {
+		return time.UnixMilli(stamp.Int()), nil
+	}
+	return s.CommitTime(ctx, version)
+}
