@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"dredge/privacy/ledger"
+	"dredge/server/auth"
 )
 
 // failurePause follows an attempt that left a request just as due as before.
@@ -56,7 +56,7 @@ func (e *Engine) finishErasures(ctx context.Context) {
 }
 
 func (e *Engine) finishDue(ctx context.Context) error {
-	local := e.localAs(sql.Client{User: rootUser, Address: "%"}, "server")
+	local := e.localAs(auth.Root, auth.Root.User, "server")
 	defer local.Close()
 	var statuses statusLog
 	err := local.Run(ctx, "FINISH ERASURES DUE", &statuses)

@@ -10,7 +10,6 @@ import (
 
 	gms "github.com/dolthub/go-mysql-server/server"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/mysql"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -19,6 +18,7 @@ import (
 
 	"dredge/internal/fault"
 	"dredge/server/audit"
+	"dredge/server/command"
 	"dredge/server/dialect"
 	"dredge/server/session"
 	"dredge/server/value"
@@ -86,7 +86,7 @@ func (h *handler) ConnectionAborted(c *mysql.Conn, reason string) error {
 			entry.User = c.User
 		}
 		h.engine.metrics.failedLogins.Inc()
-		h.engine.resources.Audit.Add(entry)
+		h.engine.core.Audit.Add(entry)
 	}
 	return h.Handler.ConnectionAborted(c, reason)
 }
@@ -172,10 +172,10 @@ func (h *handler) run(ctx context.Context, c *mysql.Conn, s *statement, send mys
 }
 
 func statusOf(ctx *sql.Context) (flags uint16) {
-	if autocommit, _ := plan.IsSessionAutocommit(ctx); autocommit { // the variable always exists
+	if session.Of(ctx).IsAutocommit(ctx) {
 		flags |= mysql.ServerStatusAutocommit
 	}
-	if session.Of(ctx).Pending() || ctx.GetIgnoreAutoCommit() {
+	if session.Of(ctx).InTransaction() {
 		flags |= mysql.ServerInTransaction
 	}
 	return flags
@@ -235,10 +235,15 @@ func (h *handler) fieldsOf(parent context.Context, c *mysql.Conn, text string) (
 		return nil, err
 	}
 	own := session.Of(ctx)
-	defer own.CommandEnd()
-	own.Accounts.Refresh(ctx, &own.Standing)
+	defer own.EndStatement(nil)
+	if err := own.BeginStatement(ctx); err != nil {
+		return nil, err
+	}
 	parsed, _, _, err := h.engine.gms.Parser.Parse(ctx, text, false)
 	if _, isIndirect := parsed.(*ast.Execute); err != nil || isIndirect {
+		return nil, err
+	}
+	if err := command.Admit(ctx, parsed); err != nil {
 		return nil, err
 	}
 	bound, _, err := h.engine.bind(ctx, text, parsed, nil)

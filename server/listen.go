@@ -1,17 +1,20 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
 	"sync"
 	"time"
 
-	"dredge/server/wire"
-
 	gms "github.com/dolthub/go-mysql-server/server"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
+
+	"dredge/internal/fault"
+	"dredge/server/state"
+	"dredge/server/wire"
 )
 
 const (
@@ -32,41 +35,43 @@ type Server struct {
 	listener net.Listener
 }
 
-// Listen opens an address. An empty rootPassword means the one in the state
-// folder, which is made at the first start.
-func (e *Engine) Listen(address, rootPassword string) (s *Server, err error) {
+// Listen opens an address. Any of the limits that is zero has its default.
+func (e *Engine) Listen(address string, limits wire.Limits) (s *Server, err error) {
 	s = &Server{engine: e, handler: newHandler(e)}
-	if rootPassword == "" {
-		if rootPassword, err = e.state.rootPassword(); err != nil {
-			return nil, err
-		}
-		s.PasswordFile = e.state.path(passwordFile)
+	if _, err := e.core.RootPassword(); err != nil { // the first start makes it
+		return nil, err
 	}
-	certificate, err := e.state.certificate()
+	if e.core.Config.RootPassword == "" {
+		s.PasswordFile = e.core.State.Path(state.RootPasswordFile)
+	}
+	if _, err := e.core.Accounts.Directory(); err != nil {
+		return nil, err
+	}
+	certificate, err := e.core.State.Certificate()
 	if err != nil {
 		return nil, err
 	}
-	if err := e.loadAccounts(rootPassword); err != nil {
-		return nil, err
-	}
+	limits.Connections = cmp.Or(limits.Connections, maxConnections)
+	limits.Login, limits.Stall = cmp.Or(limits.Login, loginTimeout), cmp.Or(limits.Stall, stallTimeout)
 	if s.listener, err = net.Listen("tcp", address); err != nil {
 		return nil, err
 	}
 	config := gms.Config{
-		Listener: &wire.Gate{Listener: s.listener, Limits: e.clients}, Protocol: "tcp", Address: s.Address(),
+		Listener: &wire.Gate{Listener: s.listener, Limits: limits}, Protocol: "tcp", Address: s.Address(),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
 		ProtocolListenerFactory: func(config gms.Config, listening mysql.ListenerConfig, events gms.ServerEventListener) (gms.ProtocolListener, error) {
 			listening.ConnReadTimeout, listening.ConnWriteTimeout, listening.MaxConns = 0, 0, 0 // the gate sets the limits
-			listening.AuthServer = newLogin(e.gms.Analyzer.Catalog.MySQLDb, rootPassword)
+			listening.AuthServer = newLogin(e.core)
 			return gms.MySQLProtocolListenerFactory(config, listening, events)
 		},
 	}
 	newSession := func(ctx context.Context, c *mysql.Conn, address string) (sql.Session, error) {
-		base, err := sql.BaseSessionFromConnection(ctx, c, address)
-		if err != nil {
-			return nil, err
+		login, ok := c.UserData.(loggedIn)
+		if !ok {
+			return nil, fault.NoLogin.New("the connection has not logged in")
 		}
-		own := e.newSession(base)
+		client := sql.Client{User: login.Account.User, Address: login.Account.Host, Capabilities: c.Capabilities}
+		own := e.newSession(sql.NewBaseSessionWithClientServer(address, client, c.ConnectionID), login.Login)
 		return own, adoptHandshakeCharset(ctx, c, own)
 	}
 	s.gms, err = gms.NewServerWithHandler(config, e.gms, sql.NewContext, newSession, nil, func(inner mysql.Handler) (mysql.Handler, error) {
@@ -91,7 +96,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
-	for _, loop := range []func(context.Context){s.engine.finishErasures, s.engine.runEvents, s.engine.resources.Audit.Run} {
+	for _, loop := range []func(context.Context){s.engine.finishErasures, s.engine.runEvents, s.engine.core.Audit.Run} {
 		background.Go(func() { keepRunning(ctx, loop) })
 	}
 	err := s.gms.Start()

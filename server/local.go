@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"dredge/exec"
+	"dredge/server/auth"
 	"dredge/server/session"
 	"dredge/server/tables"
 )
@@ -24,13 +25,13 @@ type Local struct {
 	openFile func(string) (io.ReadCloser, error)
 }
 
-// Local starts a session.
+// Local starts a session as root.
 func (e *Engine) Local() *Local {
-	client := sql.Client{User: rootUser, Address: "localhost"}
+	name := auth.Root.User
 	if account, err := user.Current(); err == nil {
-		client.User = account.Username
+		name = account.Username
 	}
-	l := e.localAs(client, "localhost")
+	l := e.localAs(auth.Root, name, "localhost")
 	l.openFile = func(name string) (io.ReadCloser, error) { return os.Open(name) }
 	return l
 }
@@ -38,9 +39,11 @@ func (e *Engine) Local() *Local {
 // firstLocalID is far from the ids that connections and their statements get.
 const firstLocalID = 1 << 31
 
-func (e *Engine) localAs(client sql.Client, from string) *Local {
+// localAs starts a session with an account's privileges. History shows it as user, and the query log as coming from a place.
+func (e *Engine) localAs(account auth.Name, user, from string) *Local {
 	id := firstLocalID | e.locals.Add(1)
-	l := &Local{engine: e, session: e.newSession(sql.NewBaseSessionWithClientServer("", client, id)), from: from}
+	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: user, Address: account.Host}, id)
+	l := &Local{engine: e, session: e.newSession(base, auth.Login{Account: account}), from: from}
 	l.openFile = func(string) (io.ReadCloser, error) { return nil, tables.ErrServerFiles }
 	e.gms.ProcessList.AddConnection(id, from)
 	e.gms.ProcessList.ConnectionReady(l.session)

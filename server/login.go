@@ -1,105 +1,122 @@
 package server
 
 import (
-	"cmp"
 	"crypto/subtle"
 	"net"
+	"net/netip"
+	"slices"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/vitess/go/mysql"
+	"github.com/dolthub/vitess/go/vt/proto/query"
+
+	"dredge/server/auth"
+	"dredge/server/engine"
 )
 
-const rootUser = "root"
-
-// loadAccounts reads the accounts that CREATE USER has stored, and adds root.
-func (e *Engine) loadAccounts(rootPassword string) error {
-	accounts := e.gms.Analyzer.Catalog.MySQLDb
-	stored, err := e.state.read(accountsFile)
-	if stored != nil {
-		err = accounts.LoadData(sql.NewEmptyContext(), stored)
-	}
-	if err != nil {
-		return err
-	}
-	accounts.SetPersister(e.state)
-	editor := accounts.Editor()
-	accounts.AddEphemeralSuperUser(editor, rootUser, "%", rootPassword)
-	editor.Close()
-	grants, err := e.state.read(grantsFile)
-	return cmp.Or(err, e.resources.Accounts.Load(grants))
-}
-
-// login offers caching_sha2_password for accounts that GMS stores with a native
-// password, its default. MySQL 9's clients cannot use native passwords.
+// login checks passwords by MySQL's two methods.
 //
-// Over TLS the client sends the password itself, and the native method checks
-// it. Without TLS that method works only for root, whose password we know.
+// By caching_sha2_password, which is all that MySQL 9's clients have, a client sends the password
+// itself, over TLS. Without TLS that method works only for root, whose password we know.
 type login struct {
-	accounts     *mysql_db.MySQLDb
-	native       mysql.AuthMethod
-	rootPassword string
-	throttle     *throttle
+	core    *engine.Engine
+	methods []mysql.AuthMethod
 }
 
-func newLogin(accounts *mysql_db.MySQLDb, rootPassword string) *login {
-	return &login{accounts, accounts.AuthMethods()[0], rootPassword, new(throttle)}
-}
-
-// sha2Method narrows Vitess's method to the accounts and connections that login can serve.
-type sha2Method struct {
-	mysql.AuthMethod
-	*login
-}
-
-func (m sha2Method) HandleUser(c *mysql.Conn, user string) bool {
-	return (c.TLSEnabled() || user == rootUser) && m.native.HandleUser(c, user)
-}
-
-func (l *login) AuthMethods() []mysql.AuthMethod {
-	methods := append([]mysql.AuthMethod{sha2Method{mysql.NewSha2CachingAuthMethod(l, l, nil), l}}, l.accounts.AuthMethods()...)
-	for i, m := range methods {
-		methods[i] = naming{throttled{m, l.throttle}}
+func newLogin(core *engine.Engine) *login {
+	l, failures := &login{core: core}, new(throttle)
+	for _, m := range []mysql.AuthMethod{mysql.NewSha2CachingAuthMethod(l, l, nil), mysql.NewMysqlNativeAuthMethod(l, nil)} {
+		l.methods = append(l.methods, method{throttled{m, failures}, l})
 	}
-	return methods
+	return l
 }
 
-// naming notes whom a connection claims to be, which Vitess does only once it has logged in.
-type naming struct{ mysql.AuthMethod }
-
-func (m naming) HandleUser(c *mysql.Conn, user string) bool {
-	c.User = user
-	return m.AuthMethod.HandleUser(c, user)
-}
+func (l *login) AuthMethods() []mysql.AuthMethod { return l.methods }
 
 func (*login) DefaultAuthMethodDescription() mysql.AuthMethodDescription {
 	return mysql.CachingSha2Password
 }
 
-func (l *login) UserEntryWithCacheHash(c *mysql.Conn, salt []byte, user string, response []byte, from net.Addr) (mysql.Getter, mysql.CacheState, error) {
-	password := ""
-	switch isEmpty := len(response) <= 1; {
-	case !isEmpty && user != rootUser:
-		return nil, mysql.AuthNeedMoreData, nil
-	case !isEmpty && subtle.ConstantTimeCompare(response, mysql.ScrambleCachingSha2Password(salt, []byte(l.rootPassword))) == 1:
-		password = l.rootPassword
-	case !isEmpty:
-		return nil, mysql.AuthRejected, nil
+// A method is one of Vitess's, narrowed to the accounts and connections that it can serve.
+type method struct {
+	mysql.AuthMethod
+	*login
+}
+
+func (m method) HandleUser(c *mysql.Conn, user string) bool {
+	c.User = user // Vitess notes it only after a login, and a failed one is to be recorded too
+	account := m.match(user, c.RemoteAddr())
+	if m.Name() == mysql.CachingSha2Password {
+		return c.TLSEnabled() || account != nil && account.Name == auth.Root
 	}
-	account, err := l.UserEntryWithPassword(c, user, password, from)
+	return account == nil || account.Password.Plugin != auth.SHA2Plugin || user == auth.Root.User
+}
+
+// match returns nil if there is no such account, or the accounts cannot be read.
+func (l *login) match(user string, from net.Addr) *auth.Account {
+	directory, err := l.core.Accounts.Directory()
+	if err != nil {
+		directory = new(auth.Directory) // it has root, who can then find out what is wrong
+	}
+	address, _ := netip.ParseAddrPort(from.String()) // one that is none matches only %
+	return directory.Match(user, address.Addr())
+}
+
+// loggedIn is what a connection keeps of its login.
+type loggedIn struct{ auth.Login }
+
+func (loggedIn) Get() *query.VTGateCallerID { return nil }
+
+// check is given the ways to test the client's proof against a hash and, for root, against the password itself.
+func (l *login) check(c *mysql.Conn, user string, from net.Addr, matchesHash func(auth.Password) bool, matches func(string) bool) (mysql.Getter, error) {
+	account := l.match(user, from)
+	if account != nil && account.Name != auth.Root && !account.Locked && (c.TLSEnabled() || !account.NeedsTLS) && matchesHash(account.Password) {
+		return loggedIn{auth.Login{Account: account.Name, ID: account.ID}}, nil
+	}
+	// An account such as root@localhost does not hide root itself.
+	if user == auth.Root.User {
+		if password, err := l.core.RootPassword(); err == nil && matches(password) {
+			return loggedIn{auth.Login{Account: auth.Root}}, nil
+		}
+	}
+	return nil, mysql.NewSQLError(mysql.ERAccessDeniedError, mysql.SSAccessDeniedError, "Access denied for user '%s'", user)
+}
+
+func same(a, b []byte) bool { return subtle.ConstantTimeCompare(a, b) == 1 }
+
+// UserEntryWithHash is mysql_native_password.
+func (l *login) UserEntryWithHash(c *mysql.Conn, salt []byte, user string, answer []byte, from net.Addr) (mysql.Getter, error) {
+	return l.check(c, user, from,
+		func(hash auth.Password) bool { return hash.MatchesScramble(salt, answer) },
+		func(password string) bool {
+			return same(answer, mysql.ScrambleMysqlNativePassword(salt, []byte(password)))
+		})
+}
+
+// UserEntryWithCacheHash is the first step of caching_sha2_password.
+func (l *login) UserEntryWithCacheHash(c *mysql.Conn, salt []byte, user string, answer []byte, from net.Addr) (mysql.Getter, mysql.CacheState, error) {
+	if len(answer) <= 1 {
+		account, err := l.UserEntryWithPassword(c, user, "", from)
+		return account, mysql.AuthAccepted, err
+	}
+	account, err := l.check(c, user, from,
+		func(auth.Password) bool { return false },
+		func(password string) bool {
+			return same(answer, mysql.ScrambleCachingSha2Password(salt, []byte(password)))
+		})
+	if err != nil && c.TLSEnabled() {
+		return nil, mysql.AuthNeedMoreData, nil
+	}
 	return account, mysql.AuthAccepted, err
 }
 
-func (l *login) UserEntryWithPassword(c *mysql.Conn, user, password string, from net.Addr) (mysql.Getter, error) {
-	salt, err := l.native.AuthPluginData()
-	if err != nil {
-		return nil, err
-	}
-	return l.native.HandleAuthPluginData(c, user, salt, mysql.ScrambleMysqlNativePassword(salt[:len(salt)-1], []byte(password)), from)
+// UserEntryWithPassword is its second step.
+func (l *login) UserEntryWithPassword(c *mysql.Conn, user, given string, from net.Addr) (mysql.Getter, error) {
+	return l.check(c, user, from,
+		func(hash auth.Password) bool { return hash.Matches(given) },
+		func(password string) bool { return same([]byte(given), []byte(password)) })
 }
 
-func (e *Engine) hasAccount(name string) bool {
-	accounts := e.gms.Analyzer.Catalog.MySQLDb.Reader()
-	defer accounts.Close()
-	return len(accounts.GetUsersByUsername(name)) > 0
+func (e *Engine) hasAccount(user string) bool {
+	directory, err := e.core.Accounts.Directory()
+	return err == nil && slices.ContainsFunc(directory.All(), func(a *auth.Account) bool { return a.User == user })
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/docker/go-units"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"dredge/exec"
+	"dredge/server/auth"
 	"dredge/server/dialect"
 	"dredge/server/session"
 )
@@ -39,7 +39,6 @@ func timeLimit(ctx *sql.Context, text string) time.Duration {
 // processList gives each statement a view of the others that shows their progress, and no literal.
 type processList struct {
 	sql.ProcessList
-	accounts *mysql_db.MySQLDb
 	// progress has each connection's *exec.Progress.
 	progress sync.Map
 }
@@ -97,7 +96,7 @@ type processView struct {
 
 func (v *processView) Processes() []sql.Process {
 	processes := v.ProcessList.Processes()
-	if !v.accounts.UserHasPrivileges(v.viewer, sql.NewPrivilegedOperation(sql.PrivilegeCheckSubject{}, sql.PrivilegeType_Process)) {
+	if !session.Of(v.viewer).Principal().Has(auth.Need{Privileges: auth.Process}) {
 		processes = slices.DeleteFunc(processes, func(p sql.Process) bool { return p.User != v.viewer.Client().User })
 	}
 	for i, p := range processes {

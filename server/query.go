@@ -105,7 +105,7 @@ func (s *statement) stream(selected *translate.Select) error {
 	for i, c := range selected.Columns {
 		kinds[i] = c.Type()
 	}
-	batches, err := exec.NewStream(s.ctx, session.Of(s.ctx).Env(s.ctx), selected.Plan, func(b *expr.Batch, rows expr.Rows) ([][]sqltypes.Value, error) {
+	batches, err := exec.NewStream(s.ctx, session.Of(s.ctx).Env(), selected.Plan, func(b *expr.Batch, rows expr.Rows) ([][]sqltypes.Value, error) {
 		arrays, err := expr.EvalAll(selected.Columns, b, rows)
 		if err != nil {
 			return nil, err

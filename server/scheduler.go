@@ -52,7 +52,7 @@ func (e *Engine) runEvents(ctx context.Context) {
 
 // runEvent stops at the first error. The query log has each statement, with the event for its host.
 func (e *Engine) runEvent(ctx context.Context, event events.Event) {
-	local := e.localAs(sql.Client{User: event.Definer.User, Address: event.Definer.Host}, "event "+event.FullName())
+	local := e.localAs(event.Definer, event.Definer.User, "event "+event.FullName())
 	defer local.Close()
 	local.session.SetCurrentDatabase(event.Database)
 	statements, err := dialect.Statements(event.Body)

@@ -19,8 +19,8 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"dredge/internal/fault"
-	"dredge/server/access"
 	"dredge/server/audit"
+	"dredge/server/command"
 	"dredge/server/dialect"
 	"dredge/server/session"
 	"dredge/server/value"
@@ -60,7 +60,6 @@ func (s *statement) run(parent context.Context, newContext func(context.Context)
 	if limit := timeLimit(s.ctx, s.text); limit > 0 {
 		defer time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) }).Stop()
 	}
-	defer own.CommandEnd()
 	defer func() {
 		if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 			err = context.DeadlineExceeded
@@ -76,8 +75,7 @@ func (s *statement) run(parent context.Context, newContext func(context.Context)
 	}
 	defer running.ProcessList.EndQuery(running)
 	s.ctx = running
-	own.Accounts.Refresh(s.ctx, &own.Standing)
-	if err := own.CommandBegin(); err != nil {
+	if err := own.BeginStatement(s.ctx); err != nil {
 		return err
 	}
 	return s.execute()
@@ -89,18 +87,16 @@ func withoutPaths(own *session.Session, err error) error {
 	if !errors.As(err, &wire) {
 		return err
 	}
-	clearance, _ := own.Clearance() // if it fails, it is empty
-	return mysql.NewSQLError(wire.Num, wire.State, "%s", clearance.Paths(wire.Message))
+	return mysql.NewSQLError(wire.Num, wire.State, "%s", own.Clearance().Paths(wire.Message))
 }
 
-// record logs what is safe to log: never a literal or an error's text.
+// record ends the statement, and logs what is safe to log: never a literal or an error's text.
 func (s *statement) record(e audit.Entry, own *session.Session, err error) {
 	e.Took, e.User, e.Connection, e.Text, e.Rows = time.Since(e.Started), own.Client().User, own.ID(), s.text, s.rows
 	e.Host = hostOf(s.from)
 	if !utf8.ValidString(e.Text) { // the log is a table, whose strings must be UTF-8
 		e.Text = strings.ToValidUTF8(e.Text, "?")
 	}
-	e.Tables, e.Tagged = own.Used()
 	if wire := new(mysql.SQLError); errors.As(err, &wire) {
 		e.Code = wire.Num
 		if own.ID() < firstLocalID {
@@ -108,8 +104,10 @@ func (s *statement) record(e audit.Entry, own *session.Session, err error) {
 		}
 	}
 	s.metrics.observe(e)
-	if e.Text != "" {
-		s.resources.Audit.Add(e)
+	if e.Text == "" {
+		own.EndStatement(nil)
+	} else {
+		own.EndStatement(&e)
 	}
 }
 
@@ -129,31 +127,20 @@ func (s *statement) execute() error {
 		return err
 	}
 	s.text, s.rest = text, rest
+	if err := command.Admit(s.ctx, parsed); err != nil {
+		return err
+	}
 	if isQuery(parsed) {
 		return s.query(parsed)
-	}
-	if changesAccounts(parsed) && !s.resources.Accounts.DB.Enabled() {
-		return access.ErrNoServer
 	}
 	if len(s.bindings) > 0 {
 		defer s.ctx.UnprepareQuery(sql.RemoveSpaceAndDelimiter(text, ';')) // GMS would keep it for the session's life
 	}
 	columns, rows, _, err := s.gms.QueryWithBindings(s.ctx, text, parsed, s.bindings, nil)
-	if err == nil && changesAccounts(parsed) {
-		err = s.resources.Accounts.Prune()
-	}
 	if err != nil {
 		return err
 	}
 	return s.answer(columns, rows)
-}
-
-func changesAccounts(parsed ast.Statement) bool {
-	switch parsed.(type) {
-	case *ast.CreateUser, *ast.CreateRole, *ast.DropUser, *ast.DropRole, *ast.RenameUser, *ast.GrantPrivilege, *ast.GrantRole, *ast.RevokePrivilege, *ast.RevokeRole:
-		return true
-	}
-	return false
 }
 
 func (s *statement) sendRows(fields []*query.Field, rows [][]sqltypes.Value) error {
@@ -175,7 +162,7 @@ func (s *statement) sendOK(ok types.OkResult) error {
 // batchBytes of GMS's rows are sent at a time.
 const batchBytes = 256 << 10
 
-// answer sends what GMS produces. The last of it waits for the rows to be closed, which commits.
+// answer sends what GMS produces.
 func (s *statement) answer(columns sql.Schema, rows sql.RowIter) error {
 	var ok types.OkResult
 	var batch [][]sqltypes.Value

@@ -1,17 +1,19 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"dredge/catalog"
 	"dredge/exec/cluster"
 	"dredge/exec/dml"
 	"dredge/privacy/search"
+	"dredge/server/auth"
 	"dredge/server/command"
+	"dredge/server/engine"
 	"dredge/server/session"
 )
 
@@ -23,16 +25,20 @@ func Worker(memory int64) cluster.Handler {
 		if err != nil {
 			return nil, err
 		}
-		e, err := newEngine(session.Resources{Lake: catalog.NewLake(storage), Memory: memory, SpillDir: os.TempDir()})
+		e, err := newEngine(engine.OpenWorker(Config{Lake: storage, Memory: memory, State: os.TempDir()}))
 		if err != nil {
 			return nil, err
 		}
-		defer func() { err = errors.Join(err, e.release()) }() // this makes its new files durable
-		own := e.newSession(sql.NewBaseSessionWithClientServer("", site.Client, site.Connection))
-		defer own.CommandEnd()
+		defer func() { err = errors.Join(err, e.Close()) }() // this makes its new files durable
+		own := e.newSession(sql.NewBaseSessionWithClientServer("", site.Client, site.Connection), auth.Login{Account: auth.Root})
 		ctx := sql.NewContext(parent, sql.WithSession(own))
 		own.Enter(ctx, site)
-		env := own.Env(ctx)
+		defer own.EndStatement(nil)
+		// The server has authorized the statement, and has refused any use of a masked column.
+		if err := cmp.Or(own.BeginStatement(ctx), own.Authorize(auth.Need{Privileges: auth.Update | auth.Delete})); err != nil {
+			return nil, err
+		}
+		env := own.Env()
 		env.IsWorker = true
 		if s, ok := job.(*search.Job); ok {
 			return s.Work(ctx, env, e.Lake(), slice)

@@ -80,9 +80,9 @@ func (s *site) start() { s.startOn(s.storage()) }
 func (s *site) startOn(lake store.Store) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.disk = &Disk{Store: lake}
-	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention, Clients: s.limits,
+	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention, RootPassword: rootPassword,
 		Address: catalog.Address{Root: cmp.Or(s.url, s.lake)}, Cluster: cluster.Cluster{Scheduler: &s.workers, From: math.MaxInt64}}))
-	listener := Must(engine.Listen("127.0.0.1:0", rootPassword))
+	listener := Must(engine.Listen("127.0.0.1:0", s.limits))
 	served := make(chan error)
 	go func() { served <- listener.Serve(ctx) }()
 	s.engine, s.address, s.stop = engine, listener.Address(), sync.OnceFunc(func() {

@@ -56,7 +56,7 @@ func engineFlags(more ...cli.Flag) []cli.Flag {
 
 func openEngine(ctx context.Context, cmd *cli.Command) (*server.Engine, error) {
 	config := server.Config{Address: addressOf(cmd), State: cmd.String("state"), QueryLogRetention: days(cmd.Uint16("query-log-days"))}
-	config.Organisation = cmd.String("organisation")
+	config.Organisation, config.RootPassword = cmd.String("organisation"), os.Getenv("DREDGE_ROOT_PASSWORD")
 	if master := cmd.String("spark"); master != "" {
 		binary, err := os.Executable()
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"dredge/privacy/receipt"
-	"dredge/server"
+	"dredge/server/state"
 )
 
 func receiptCommand() *cli.Command {
@@ -58,8 +58,8 @@ func readReceipts(name string) ([]receipt.Receipt, error) {
 // trustedReceipts returns the receipts in the command's files, and whether a key was given to hold them to.
 func trustedReceipts(cmd *cli.Command) (all []receipt.Receipt, pinned bool, err error) {
 	key := cmd.String("key")
-	if state := cmd.String("state"); key == "" && state != "" {
-		if key, err = server.ReceiptKey(state); err != nil {
+	if dir := cmd.String("state"); key == "" && dir != "" {
+		if key, err = state.Dir(dir).ReceiptKey(); err != nil {
 			return nil, false, err
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v3"
+
+	"dredge/server/wire"
 )
 
 func serveCommand() *cli.Command {
@@ -39,7 +41,7 @@ func serve(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	defer engine.Close()
-	s, err := engine.Listen(cmd.String("listen"), os.Getenv("DREDGE_ROOT_PASSWORD"))
+	s, err := engine.Listen(cmd.String("listen"), wire.Limits{})
 	if err != nil {
 		return err
 	}

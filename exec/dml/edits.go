@@ -93,7 +93,7 @@ func (e *editor) claim(b *expr.Batch, rows expr.Rows, deleting bool) (fresh, pos
 
 func (e *editor) update(set Values, b *expr.Batch, rows expr.Rows, positions []int32) error {
 	c, g := e.change, e.groups[e.group]
-	row, err := c.Rules.complete(b, rows, set, func(at int) expr.Expr { return expr.Column{Slot: c.Columns[at]} })
+	row, err := c.Rules.Touched(set).complete(b, rows, set, func(at int) expr.Expr { return expr.Column{Slot: c.Columns[at]} })
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,21 @@ const (
 	Gone        Kind = "vacuumed"
 	Limit       Kind = "limit exceeded"
 	Internal    Kind = "internal error"
+
+	// These deny access as Denied does, and differ in what is lacking: an account, a database, a privilege on the whole lake.
+	NoLogin        Kind = "not logged in"
+	DatabaseDenied Kind = "access to a database denied"
+	NotAdmin       Kind = "administration denied"
+	// These are about managing accounts.
+	Account   Kind = "the account cannot be changed so"
+	NoAccount Kind = "no such account"
+	NoRole Kind = "role not granted"
+	NoGrant   Kind = "no such grant"
+	// These are about transactions and settings.
+	ReadOnly      Kind = "the transaction is read-only"
+	InTransaction Kind = "a transaction is in progress"
+	Unsafe        Kind = "a change of every row"
+	Setting       Kind = "the setting cannot be honoured"
 )
 
 func (k Kind) Error() string { return string(k) }

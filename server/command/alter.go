@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/catalog"
 	"dredge/exec/dml"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/privacy/policy"
+	"dredge/server/auth"
 	"dredge/server/dialect"
 )
 
@@ -51,7 +50,7 @@ func (r *runner) alterTable(statement *dialect.AlterTable) error {
 
 // bindAlter starts from the table with its recorded tags, and so writes back any that another engine has dropped.
 func (r *runner) bindAlter(statement *dialect.AlterTable) (*alteration, error) {
-	s, err := r.open(statement.Table, sql.PrivilegeType_Alter)
+	s, err := r.open(statement.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +69,7 @@ func (r *runner) bindAlter(statement *dialect.AlterTable) (*alteration, error) {
 		return nil, err
 	}
 	if len(a.vanished) < len(vanishedIn(drifted)) {
-		err = r.requireOwn(privilegeTag)
+		err = r.Principal().Require(onLake(auth.Tag))
 	}
 	if err := cmp.Or(err, r.requireForTags(before, after), r.requireForRules(before, after), policy.CheckOwners(after.Schema)); err != nil {
 		return nil, err

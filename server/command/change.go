@@ -1,9 +1,10 @@
 package command
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -13,12 +14,27 @@ import (
 	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
+	"dredge/server/auth"
 	"dredge/server/dialect"
+	"dredge/server/session"
 	"dredge/server/translate"
 )
 
 // statementOf binds a statement that changes one table.
-func (r *runner) statementOf(statement dialect.Statement) (dml.Statement, error) {
+func (r *runner) statementOf(statement dialect.Statement) (_ dml.Statement, err error) {
+	// A statement may be made of others, as PSEUDONYMIZE is.
+	if r.onTarget, err = authorize(r.Session, statement); err != nil {
+		return nil, err
+	}
+	r.flows = nil
+	bound, err := r.bindStatement(statement)
+	if err != nil || r.keepsTags {
+		return bound, err
+	}
+	return r.WithFlows(r.ctx, bound, r.flows)
+}
+
+func (r *runner) bindStatement(statement dialect.Statement) (dml.Statement, error) {
 	switch s := statement.(type) {
 	case *dialect.Change:
 		return r.bindNoting(&recipe{Change: s})
@@ -43,21 +59,11 @@ func (r *runner) statementOf(statement dialect.Statement) (dml.Statement, error)
 }
 
 func (r *runner) execute(bind func() (dml.Statement, error)) (*dml.Outcome, error) {
-	outcome, err := dml.Execute(r.ctx, r.Env(r.ctx), r.txn, func() (dml.Statement, error) {
-		statement, err := bind()
-		return statement, cmp.Or(r.Refusal, err)
-	})
-	if err != nil {
-		return nil, err
+	outcome, err := r.Write(r.ctx, bind)
+	if err == nil {
+		r.affected = outcome.Affected
 	}
-	r.affected = outcome.Affected
-	if err := r.txn.RecordTags(r.ctx); err != nil {
-		return nil, err
-	}
-	if err := dml.AutoCompact(r.ctx, r.Env(r.ctx), r.txn, outcome); err != nil {
-		r.ctx.Warn(0, "the statement was committed, but compacting its files failed: %s", err)
-	}
-	return outcome, nil
+	return outcome, err
 }
 
 func (r *runner) change(statement dialect.Statement) error {
@@ -69,16 +75,16 @@ func (r *runner) change(statement dialect.Statement) error {
 func (r *runner) explain(e *dialect.Explain) error {
 	defer r.closeUpload()
 	statement, err := r.statementOf(e.Statement)
-	if err = cmp.Or(r.Refusal, err); err != nil {
+	if err != nil {
 		return err
 	}
-	t, err := dml.Explain(r.ctx, r.Env(r.ctx), statement)
+	t, err := dml.Explain(r.ctx, r.Env(), statement)
 	r.emit(statement.Snapshot().Table.Dir, t.FilesInTable, t.FilesRead, t.FilesRewritten, t.FilesDropped, t.BytesTouched, t.Deleted, t.Updated, t.Inserted, t.Copied)
 	return err
 }
 
 // target checks that a leaf of a FROM is a table that the user may change.
-func (r *runner) target(leaf sql.Node, privileges ...sql.PrivilegeType) (*delta.Snapshot, error) {
+func (r *runner) target(leaf sql.Node) (*delta.Snapshot, error) {
 	table := translate.TableOf(leaf)
 	if table == nil || !table.Current {
 		if table != nil && table.Named().Database == catalog.SystemDatabase {
@@ -89,7 +95,10 @@ func (r *runner) target(leaf sql.Node, privileges ...sql.PrivilegeType) (*delta.
 	if r.Notes.Replays() { // the server has checked
 		return table.Snapshot, nil
 	}
-	_, err := r.locate(table.Named(), privileges...)
+	if err := r.Authorize(auth.Need{Privileges: r.onTarget, On: table.Named()}); err != nil {
+		return nil, err
+	}
+	_, err := r.Locate(r.ctx, table.Named())
 	return table.Snapshot, err
 }
 
@@ -140,17 +149,16 @@ func (r *runner) bindChange(t *translate.Translator, c *dialect.Change) (*dml.Ch
 	if err != nil {
 		return nil, err
 	}
-	privilege := sql.PrivilegeType_Delete
-	if c.Set != nil {
-		privilege = sql.PrivilegeType_Update
-	}
-	s, err := r.target(leaf, privilege)
+	s, err := r.target(leaf)
 	if err != nil {
 		return nil, err
 	}
 	var where []sql.Expression
 	if c.Where != "" {
 		where = expression.SplitConjunction(r.ctx, exprs[0])
+	}
+	if err := r.checkSafe(c, from, where); err != nil {
+		return nil, err
 	}
 	rows, err := t.From(from, where, &translate.Target{Node: leaf, OnlyExistence: c.Set == nil})
 	if err != nil {
@@ -162,13 +170,31 @@ func (r *runner) bindChange(t *translate.Translator, c *dialect.Change) (*dml.Ch
 		if err != nil {
 			return nil, err
 		}
-		if change.Set, err = w.updates(t, nameOf(leaf), rows.Columns, c.Set, exprs[1:]); err != nil {
+		values, err := w.traced(from, exprs[1:])
+		if err != nil {
+			return nil, err
+		}
+		if change.Set, err = w.updates(t, nameOf(leaf), rows.Columns, c.Set, values); err != nil {
 			return nil, err
 		}
 		change.Rules, change.Columns = w.rules, slotsOf(rows.Columns)
 	}
 	change.Builds, change.ReadsTarget = t.Builds, t.Reads[s.Table] > 1
 	return change, nil
+}
+
+// checkSafe is sql_safe_updates. MySQL asks for a key in the condition. A Delta table has none, so here any column will do.
+func (r *runner) checkSafe(c *dialect.Change, from sql.Node, where []sql.Expression) error {
+	if r.IsOff(r.ctx, session.VarSafeUpdates) {
+		return nil
+	}
+	if join, ok := from.(*plan.JoinNode); ok && join.Filter != nil {
+		where = append(slices.Clip(where), join.Filter)
+	}
+	if !slices.ContainsFunc(where, translate.ReadsRows) {
+		return fault.Unsafe.New("You are using safe update mode and you tried to update a table without a WHERE that uses a column")
+	}
+	return nil
 }
 
 func slotsOf(columns []expr.Expr) []expr.Slot {

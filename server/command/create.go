@@ -10,51 +10,19 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
 
-	"dredge/catalog"
 	"dredge/exec/dml"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/admin"
 	"dredge/lakefmt/schema"
+	"dredge/lakefmt/store"
 	"dredge/privacy/policy"
 	"dredge/server/dialect"
 	"dredge/server/session"
 	"dredge/server/translate"
 )
-
-// place returns the table that a CREATE is to fill: an empty one, or the one to be replaced.
-func (r *runner) place(name dialect.Name, replace bool) (*delta.Snapshot, error) {
-	l, err := r.locate(name, sql.PrivilegeType_Create)
-	if err != nil {
-		return nil, err
-	}
-	if l.Exists {
-		s, err := r.txn.Snapshot(r.ctx, l.Table)
-		switch {
-		case errors.Is(err, fault.NoTable): // a first commit that never landed
-			return l.Empty(), nil
-		case !replace:
-			return nil, fault.Exists.New("Table '%s' already exists", name.Table)
-		case err != nil:
-			return nil, err
-		}
-		_, err = r.locate(name, sql.PrivilegeType_Drop)
-		return s, err
-	}
-	if !catalog.IsReserved(l.Name.Database) {
-		views, err := r.Lake.Views(r.ctx)
-		if err = cmp.Or(err, catalog.CheckName(name.Table)); err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(views, func(v catalog.View) bool { return v.Is(l.Name.Database, name.Table) }) {
-			return nil, fault.Exists.New("View '%s' already exists", name.Table)
-		}
-	}
-	return r.Lake.At(l.Dir).Empty(), r.Lake.CheckFree(r.ctx, l.Dir)
-}
 
 func (r *runner) createTable(c *dialect.CreateTable) (err error) {
 	if c.Temporary {
@@ -69,33 +37,32 @@ func (r *runner) createTable(c *dialect.CreateTable) (err error) {
 	return err
 }
 
-func (r *runner) tempKey(name dialect.Name) string {
-	return session.TempKey(cmp.Or(name.Database, r.GetCurrentDatabase()), name.Table)
-}
-
 func (r *runner) createTempTable(c *dialect.CreateTable) error {
-	key, table := r.tempKey(c.Table), session.NewTempTable("temporary")
-	if r.TempTables[key] != nil && !c.Replace || r.TempViews[key] != "" {
+	// It has a store of its own, so that nothing of it reaches the lake.
+	name, table := r.named(c.Table), &delta.Table{Store: store.NewMemory(), Dir: "temporary"}
+	if r.Temporary(name) != nil && !c.Replace || r.TempViews[session.TempKey(name)] != "" {
 		return fault.Exists.New("Table '%s' already exists", c.Table.Table)
-	}
-	if err := r.require(dialect.Name{Database: cmp.Or(c.Table.Database, r.GetCurrentDatabase())}, sql.PrivilegeType_CreateTempTable); err != nil {
-		return err
 	}
 	_, err := r.execute(func() (dml.Statement, error) { return r.define(c, table.Empty()) })
 	if err == nil {
-		r.TempTables[key] = table
+		r.SetTemporary(name, table)
 	}
 	return err
 }
 
 func (r *runner) createTempView(v *dialect.CreateTempView) error {
-	key := r.tempKey(v.View)
-	if r.TempViews[key] != "" && !v.Replace || r.TempTables[key] != nil {
+	name := r.named(v.View)
+	key := session.TempKey(name)
+	if r.TempViews[key] != "" && !v.Replace || r.Temporary(name) != nil {
 		return fault.Exists.New("Table '%s' already exists", v.View.Table)
 	}
 	if len(r.parameters) > 0 || dialect.Mentions(v.Query, v.View.Table) && r.TempViews[key] != "" {
 		return fault.Invalid.New("a view can have no parameters, and cannot read itself")
 	}
+	if err := session.CheckStorable(r.ctx, v.Query); err != nil {
+		return err
+	}
+	r.Changing = false // it is a query, so it needs SELECT on its tables
 	_, err := r.bind(v.Query, r.options())
 	if err == nil {
 		r.TempViews[key] = v.Query
@@ -104,7 +71,7 @@ func (r *runner) createTempView(v *dialect.CreateTempView) error {
 }
 
 func (r *runner) bindCreate(c *dialect.CreateTable) (dml.Statement, error) {
-	base, err := r.place(c.Table, c.Replace)
+	base, err := r.Place(r.ctx, r.named(c.Table), c.Replace)
 	if err != nil {
 		return nil, err
 	}
@@ -212,7 +179,7 @@ func (r *runner) create(t *translate.Translator, base *delta.Snapshot, metadata 
 func (r *runner) definition(c *dialect.CreateTable, rows *translate.Relation) (*delta.Metadata, schema.Type, error) {
 	columns, metadata := schema.StructOf(), delta.NewMetadata(slices.Clone(c.PartitionedBy), c.Properties)
 	if c.Like != nil {
-		like, err := r.open(*c.Like, sql.PrivilegeType_Select)
+		like, err := r.open(*c.Like)
 		if err != nil {
 			return nil, columns, err
 		}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/catalog"
 	"dredge/internal/fault"
 	"dredge/lakefmt/column"
@@ -18,7 +16,7 @@ import (
 )
 
 func (r *runner) describeHistory(d *dialect.DescribeHistory) error {
-	s, err := r.open(d.Table, sql.PrivilegeType_Select)
+	s, err := r.open(d.Table)
 	if err != nil {
 		return err
 	}
@@ -62,7 +60,7 @@ func mapOf[T any](m map[string]T) []any {
 }
 
 func (r *runner) describeDetail(d *dialect.DescribeDetail) error {
-	s, err := r.open(d.Table, sql.PrivilegeType_Select)
+	s, err := r.open(d.Table)
 	if err != nil {
 		return err
 	}
@@ -79,7 +77,7 @@ func (r *runner) describeDetail(d *dialect.DescribeDetail) error {
 }
 
 func (r *runner) showProperties(show *dialect.ShowProperties) error {
-	s, err := r.open(show.Table, sql.PrivilegeType_Select)
+	s, err := r.open(show.Table)
 	if err != nil {
 		return err
 	}

@@ -12,16 +12,19 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/store"
 	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/events"
-	"dredge/server/tables"
 )
 
 func (r *runner) dropTables(d *dialect.DropTable) error {
-	var found []tables.Located
+	var found []engine.Located
 	for _, name := range d.Names {
-		l, err := r.locate(name, sql.PrivilegeType_Drop)
-		switch exists := l.Exists && (l.Temporary || !d.Temporary); {
-		case err == nil && exists:
+		l, err := engine.Located{Name: r.named(name)}, error(nil)
+		if !d.Temporary || r.Temporary(l.Name) != nil {
+			l, err = r.Locate(r.ctx, l.Name)
+		}
+		switch {
+		case err == nil && l.Exists:
 			found = append(found, l)
 		case err != nil && !errors.Is(err, fault.NoDatabase):
 			return err
@@ -31,7 +34,7 @@ func (r *runner) dropTables(d *dialect.DropTable) error {
 	}
 	for _, l := range found {
 		if l.Temporary {
-			delete(r.TempTables, r.tempKey(l.Name))
+			r.SetTemporary(l.Name, nil)
 		} else if err := r.Lake.Drop(r.ctx, l.Table); err != nil {
 			return err
 		}
@@ -40,9 +43,6 @@ func (r *runner) dropTables(d *dialect.DropTable) error {
 }
 
 func (r *runner) createDatabase(d *dialect.CreateDatabase) error {
-	if err := r.require(dialect.Name{Database: d.Name}, sql.PrivilegeType_Create); err != nil {
-		return err
-	}
 	_, err := r.Lake.Database(r.ctx, d.Name)
 	switch exists := err == nil || catalog.IsReserved(d.Name); {
 	case exists && d.IfNotExists:
@@ -57,9 +57,6 @@ func (r *runner) createDatabase(d *dialect.CreateDatabase) error {
 }
 
 func (r *runner) dropDatabase(d *dialect.DropDatabase) error {
-	if err := r.require(dialect.Name{Database: d.Name}, sql.PrivilegeType_Drop); err != nil {
-		return err
-	}
 	name, err := r.Lake.Database(r.ctx, d.Name)
 	switch {
 	case catalog.IsReserved(d.Name) || name == catalog.MainDatabase || slices.Contains(store.Mounts(r.Lake.Store), name):

@@ -2,12 +2,8 @@ package command
 
 import (
 	"cmp"
-	"context"
 	"sync"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
-	"dredge/catalog"
 	"dredge/exec"
 	"dredge/exec/dml"
 	"dredge/internal/fault"
@@ -18,26 +14,13 @@ import (
 	"dredge/server/dialect"
 )
 
-// eraser returns the statement's eraser, for a user who has one of some privileges.
-func (r *runner) eraser(privileges ...string) (*privacy.Eraser, error) {
-	if err := r.requireOwn(privileges...); err != nil {
-		return nil, err
-	}
-	keys, err := r.ErasureKeys()
+func (r *runner) eraser() (*privacy.Eraser, error) {
 	var binding sync.Mutex
-	return &privacy.Eraser{
-		Ledger: ledger.Ledger{Lake: r.Lake, Keys: keys}, Env: r.Env(r.ctx), User: r.txn.User, Organisation: r.Organisation,
-		FlushLog: r.Audit.Flush,
-		Lock: func(ctx context.Context) (func(), error) {
-			r.Env(r.ctx).NeverWait()
-			return r.LockErasures(ctx)
-		},
-		Rules: func(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
-			binding.Lock()
-			defer binding.Unlock()
-			return r.rules(s)
-		},
-	}, err
+	return r.Eraser(func(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
+		binding.Lock()
+		defer binding.Unlock()
+		return r.rules(s)
+	})
 }
 
 func (r *runner) emitOutcome(o privacy.Outcome) {
@@ -48,7 +31,7 @@ func (r *runner) emitOutcome(o privacy.Outcome) {
 }
 
 func (r *runner) erase(e *dialect.Erase) error {
-	eraser, err := r.eraser(privilegeErase)
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
@@ -61,7 +44,7 @@ func (r *runner) erase(e *dialect.Erase) error {
 	} else {
 		options.Who, err = r.who(e.Who)
 	}
-	if err = cmp.Or(r.Refusal, err); err != nil {
+	if err != nil {
 		return err
 	}
 	outcome, err := eraser.Erase(r.ctx, options)
@@ -84,7 +67,7 @@ func (r *runner) eraseOptions(e *dialect.Erase) (options privacy.Options, err er
 }
 
 func (r *runner) finishErasures(f *dialect.FinishErasures) error {
-	eraser, err := r.eraser(privilegeErase)
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
@@ -100,7 +83,7 @@ func (r *runner) finishErasures(f *dialect.FinishErasures) error {
 }
 
 func (r *runner) approveErasure(a *dialect.ApproveErasure) error {
-	eraser, err := r.eraser(privilegeErase)
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
@@ -114,7 +97,7 @@ func (r *runner) approveErasure(a *dialect.ApproveErasure) error {
 }
 
 func (r *runner) verifyErasure(v *dialect.VerifyErasure) error {
-	eraser, err := r.eraser(privilegeErase)
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
@@ -127,13 +110,7 @@ func (r *runner) verifyErasure(v *dialect.VerifyErasure) error {
 	return err
 }
 
-// showReceipt is for auditors too, who can read the list of erasures and start none.
 func (r *runner) showReceipt(s *dialect.ShowReceipt) error {
-	if r.require(dialect.Name{Database: catalog.SystemDatabase, Table: "erasures"}, sql.PrivilegeType_Select) != nil {
-		if _, err := r.eraser(privilegeErase); err != nil {
-			return err
-		}
-	}
 	id, err := r.constant(s.Request)
 	if err != nil {
 		return err

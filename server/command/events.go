@@ -5,20 +5,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/internal/fault"
 	"dredge/server/dialect"
 	"dredge/server/events"
+	"dredge/server/session"
 )
 
-// eventsIn returns the database of an event's name, for a user who may manage its events.
+// eventsIn returns the database of an event's name, as its folder spells it.
 func (r *runner) eventsIn(name dialect.Name) (string, error) {
-	database := cmp.Or(name.Database, r.GetCurrentDatabase())
-	if err := r.require(dialect.Name{Database: database}, sql.PrivilegeType_Event); err != nil {
-		return "", err
-	}
-	return r.Lake.Database(r.ctx, database)
+	return r.Lake.Database(r.ctx, r.named(name).Database)
 }
 
 func errNoEvent(name dialect.Name) error { return fault.Invalid.New("Unknown event '%s'", name.Table) }
@@ -39,7 +34,7 @@ func (r *runner) dropEvent(d *dialect.DropEvent) error {
 
 func (r *runner) defineEvent(d *dialect.DefineEvent) error {
 	database, err := r.eventsIn(d.Name)
-	if err = cmp.Or(err, r.checkBody(d.Body)); err != nil {
+	if err = cmp.Or(err, r.checkBody(d.Body), session.CheckStorable(r.ctx, d.Body)); err != nil {
 		return err
 	}
 	now := time.Now().UTC().Truncate(time.Second)
@@ -73,7 +68,7 @@ func (r *runner) checkBody(body string) error {
 
 // redefine makes whoever changes an event its definer, so that nobody can borrow another's privileges.
 func (r *runner) redefine(e *events.Event, d *dialect.DefineEvent, now time.Time) (err error) {
-	e.Definer, e.Altered, e.Body = r.Standing.Account(), now, cmp.Or(d.Body, e.Body)
+	e.Definer, e.Altered, e.Body = r.Principal().Account(), now, cmp.Or(d.Body, e.Body)
 	e.Enabled, e.Preserve, e.Comment = *cmp.Or(d.Enabled, &e.Enabled), *cmp.Or(d.Preserve, &e.Preserve), *cmp.Or(d.Comment, &e.Comment)
 	if s := d.Schedule; s != nil {
 		if s.At == "" && (s.Every < 1 || s.Every > events.MaxEvery(s.Unit)) {

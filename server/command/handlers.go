@@ -42,6 +42,7 @@ var (
 	exportColumns     = schema.Columns("table_name, row_json")
 	suggestionColumns = schema.Columns("table_name, column_name, tag, value, evidence, statement")
 	retentionColumns  = schema.Columns("path, action, row_count long, files long, bytes long, detail")
+	grantColumns      = schema.Columns("grants")
 	pairColumns       = schema.Columns("key, value")
 )
 
@@ -65,27 +66,27 @@ func unlessDryRun(dryRun bool) effect {
 }
 
 func handlerOf(statement dialect.Statement) handler {
-	var none schema.Type
+	var count schema.Type // an answer with no columns
 	switch s := statement.(type) {
 	case *dialect.Change, *dialect.Merge, *dialect.Insert, *dialect.Load:
-		return handler{changes, with((*runner).change, statement), none}
+		return handler{changes, with((*runner).change, statement), count}
 	case *dialect.AlterTable:
-		return handler{commits, with((*runner).alterTable, s), none}
+		return handler{commits, with((*runner).alterTable, s), count}
 	case *dialect.Truncate:
-		return handler{commits, with((*runner).change, statement), none}
+		return handler{commits, with((*runner).change, statement), count}
 	case *dialect.CreateTable:
 		if s.Clone != nil {
 			return handler{commits, with((*runner).clone, s), cloneColumns}
 		}
-		return handler{unlessTemporary(s.Temporary), with((*runner).createTable, s), none}
+		return handler{unlessTemporary(s.Temporary), with((*runner).createTable, s), count}
 	case *dialect.DropTable:
-		return handler{unlessTemporary(s.Temporary), with((*runner).dropTables, s), none}
+		return handler{unlessTemporary(s.Temporary), with((*runner).dropTables, s), count}
 	case *dialect.CreateTempView:
-		return handler{reads, with((*runner).createTempView, s), none}
+		return handler{reads, with((*runner).createTempView, s), count}
 	case *dialect.CreateDatabase:
-		return handler{commits, with((*runner).createDatabase, s), none}
+		return handler{commits, with((*runner).createDatabase, s), count}
 	case *dialect.DropDatabase:
-		return handler{commits, with((*runner).dropDatabase, s), none}
+		return handler{commits, with((*runner).dropDatabase, s), count}
 	case *dialect.Convert:
 		return handler{commits, with((*runner).convert, s), convertColumns}
 	case *dialect.Vacuum:
@@ -119,17 +120,43 @@ func handlerOf(statement dialect.Statement) handler {
 	case *dialect.EnforceRetention:
 		return handler{unlessDryRun(s.DryRun), with((*runner).enforceRetention, s), retentionColumns}
 	case *dialect.CreateRawZone:
-		return handler{commits, with((*runner).createRawZone, s), none}
+		return handler{commits, with((*runner).createRawZone, s), count}
 	case *dialect.DropRawZone:
-		return handler{commits, with((*runner).dropRawZone, s), none}
+		return handler{commits, with((*runner).dropRawZone, s), count}
 	case *dialect.DefineEvent:
-		return handler{commits, with((*runner).defineEvent, s), none}
+		return handler{commits, with((*runner).defineEvent, s), count}
 	case *dialect.DropEvent:
-		return handler{commits, with((*runner).dropEvent, s), none}
+		return handler{commits, with((*runner).dropEvent, s), count}
 	case *dialect.GrantPII:
-		return handler{commits, with((*runner).grantPII, s), none}
+		return handler{commits, with((*runner).grantPII, s), count}
+	case *dialect.DefineUsers:
+		return handler{commits, with((*runner).defineUsers, s), count}
+	case *dialect.CreateRoles:
+		return handler{commits, with((*runner).createRoles, s), count}
+	case *dialect.DropAccounts:
+		return handler{commits, with((*runner).dropAccounts, s), count}
+	case *dialect.RenameUsers:
+		return handler{commits, with((*runner).renameUsers, s), count}
+	case *dialect.Grant:
+		return handler{commits, with((*runner).grant, s), count}
+	case *dialect.RevokeAll:
+		return handler{commits, with((*runner).revokeAll, s), count}
+	case *dialect.GrantRoles:
+		return handler{commits, with((*runner).grantRoles, s), count}
 	case *dialect.SetRole:
-		return handler{reads, with((*runner).setRole, s), none}
+		return handler{reads, with((*runner).setRole, s), count}
+	case *dialect.ShowGrants:
+		return handler{reads, with((*runner).showGrants, s), grantColumns}
+	case *dialect.Flush:
+		return handler{reads, with((*runner).flush, s), count}
+	case *dialect.StartTransaction:
+		return handler{reads, with((*runner).startTransaction, s), count}
+	case *dialect.EndTransaction:
+		return handler{reads, with((*runner).endTransaction, s), count}
+	case *dialect.SetTransaction:
+		return handler{reads, with((*runner).setTransaction, s), count}
+	case *dialect.LockTables:
+		return handler{reads, with((*runner).lockTables, s), count}
 	case *dialect.DescribeHistory:
 		return handler{reads, with((*runner).describeHistory, s), historyColumns}
 	case *dialect.DescribeDetail:
@@ -142,8 +169,9 @@ func handlerOf(statement dialect.Statement) handler {
 		if s.Value == "" {
 			return handler{reads, with((*runner).showSpark, s), pairColumns}
 		}
-		return handler{reads, with((*runner).setSpark, s), none}
-	default:
-		return handler{reads, with((*runner).kill, s.(*dialect.Kill)), none}
+		return handler{reads, with((*runner).setSpark, s), count}
+	case *dialect.Kill:
+		return handler{reads, with((*runner).kill, s), count}
 	}
+	return handler{reads, func(*runner) error { return errNoSuchStatement }, count}
 }

@@ -4,15 +4,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/exec"
 	"dredge/exec/dml"
 	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
-	"dredge/privacy/policy"
 	"dredge/server/dialect"
 	"dredge/server/translate"
 	"dredge/server/value"
@@ -64,7 +61,7 @@ func (w *writing) insert(t *translate.Translator, rows *translate.Relation, name
 		return nil, errCount(len(rows.Columns), len(positions))
 	}
 	for i, at := range positions {
-		if given[at], err = t.Cast(t.Use(rows.Columns[i]), w.columns.Fields[at].Type, "column "+names[i]); err != nil {
+		if given[at], err = t.UseAs(rows.Columns[i], w.columns.Fields[at].Type, "column "+names[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -74,11 +71,7 @@ func (w *writing) insert(t *translate.Translator, rows *translate.Relation, name
 }
 
 func (r *runner) bindInsert(statement *dialect.Insert) (dml.Statement, error) {
-	privileges := []sql.PrivilegeType{sql.PrivilegeType_Insert}
-	if statement.Overwrite {
-		privileges = append(privileges, sql.PrivilegeType_Delete)
-	}
-	s, err := r.open(statement.Table, privileges...)
+	s, err := r.open(statement.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +93,13 @@ func (r *runner) bindInsert(statement *dialect.Insert) (dml.Statement, error) {
 			names = append(names, f.Name)
 		}
 	}
-	in, err := w.source(t, s, statement, names, fixed)
+	in, err := w.source(t, statement, names, fixed)
 	if err != nil {
 		return nil, err
 	}
 	in.Base, in.Builds = s, t.Builds
 	in.Operation = delta.Operation{
-		Name: "WRITE", BlindAppend: !statement.Overwrite && t.Reads[s.Table] == 0 && in.Definition.Metadata == nil,
+		Name: "WRITE", BlindAppend: !statement.Overwrite && t.Reads[s.Table] == 0,
 		Parameters: map[string]string{"mode": "Append", "partitionBy": spellJSON(append([]string{}, s.Metadata.PartitionColumns...))},
 	}
 	if statement.Overwrite {
@@ -115,7 +108,7 @@ func (r *runner) bindInsert(statement *dialect.Insert) (dml.Statement, error) {
 	return in, nil
 }
 
-func (w *writing) source(t *translate.Translator, s *delta.Snapshot, statement *dialect.Insert, names []string, fixed dml.Values) (*dml.Insert, error) {
+func (w *writing) source(t *translate.Translator, statement *dialect.Insert, names []string, fixed dml.Values) (*dml.Insert, error) {
 	if statement.Rows != nil {
 		return w.literals(t, statement.Rows, names, fixed)
 	}
@@ -127,27 +120,10 @@ func (w *writing) source(t *translate.Translator, s *delta.Snapshot, statement *
 		names = rows.Names
 	}
 	in, err := w.insert(t, rows, names, fixed)
-	if err != nil || statement.KeepsTags || !slices.ContainsFunc(rows.Origins, hasTags) {
-		return in, err
+	for i := 0; err == nil && i < min(len(names), len(rows.Origins)); i++ {
+		w.flow(schema.Path{w.columns.Fields[w.columns.Index(names[i])]}, rows.Origins[i])
 	}
-	recorded, _, err := w.Lake.Recorded(w.ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	columns := carryTags(recorded.Schema, names, rows.Origins, policy.Carried)
-	if columns.JSON() == recorded.Schema.JSON() {
-		return in, nil
-	}
-	definition, _, err := checkedDefinition(s, s.Metadata, columns)
-	if err != nil {
-		return nil, err
-	}
-	in.Definition = *definition
-	return in, nil
-}
-
-func hasTags(f schema.Field) bool {
-	return len(delta.TagsOf(f)) > 0 || slices.ContainsFunc(f.Type.Fields, hasTags)
+	return in, err
 }
 
 // partition returns the values of a PARTITION clause, and the files that an overwrite of it replaces.
@@ -169,7 +145,7 @@ func (w *writing) partition(t *translate.Translator, s *delta.Snapshot, set []di
 			scan.Filter[len(scan.Filter)-1] = expr.IsNull{Of: c}
 		}
 	}
-	if err := w.requireClear(s, func(path schema.Path) bool { return fixed[s.Schema.Index(path[0].Name)] != nil }); len(set) > 0 && err != nil {
+	if err := w.RequireClear(w.ctx, s, func(path schema.Path) bool { return fixed[s.Schema.Index(path[0].Name)] != nil }); len(set) > 0 && err != nil {
 		return nil, nil, err
 	}
 	files, err := scan.Partitions(w.ctx)
@@ -237,10 +213,15 @@ func (w *writing) literal(t *translate.Translator, l dialect.Literal, f schema.F
 	case dialect.Parameter:
 		return t.Constant(w.parameters[l.Value], f.Type, name)
 	default:
-		_, exprs, err := w.bindIn("", "", w.options(), l.Value)
+		from, exprs, err := w.bindIn("", "", w.options(), l.Value)
 		if err != nil {
 			return nil, err
 		}
+		values, err := w.traced(from, exprs) // it may have a subquery
+		if err != nil {
+			return nil, err
+		}
+		w.flow(schema.Path{f}, values[0].origin)
 		return t.Constant(exprs[0], f.Type, name)
 	}
 	if converted, ok := w.Convert(v, of, f.Type); ok {
@@ -250,7 +231,7 @@ func (w *writing) literal(t *translate.Translator, l dialect.Literal, f schema.F
 }
 
 func (r *runner) bindTruncate(statement *dialect.Truncate) (dml.Statement, error) {
-	s, err := r.open(statement.Table, sql.PrivilegeType_Drop)
+	s, err := r.open(statement.Table)
 	if err != nil {
 		return nil, err
 	}

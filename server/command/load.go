@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/exec"
 	"dredge/exec/dml"
 	"dredge/exec/expr"
@@ -40,9 +38,9 @@ func (r *runner) bindLoad(statement *dialect.Load) (_ dml.Statement, err error) 
 	if l.t, err = r.translator(); err != nil {
 		return nil, err
 	}
-	base, err := r.open(l.Table, sql.PrivilegeType_Insert)
+	base, err := r.open(l.Table)
 	if errors.Is(err, fault.NoTable) && !l.Local {
-		base, err = r.place(l.Table, false)
+		base, err = r.Place(r.ctx, r.named(l.Table), false)
 	}
 	if err != nil {
 		return nil, err
@@ -88,10 +86,6 @@ func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error)
 		f, err := l.receive()
 		return []load.File{f}, nil, err
 	}
-	// A path can reach any file in the lake, whichever table it belongs to.
-	if err := l.require(dialect.Name{}, sql.PrivilegeType_File); err != nil {
-		return nil, nil, err
-	}
 	key, err := l.Lake.Resolve(l.Path)
 	pattern := l.Pattern
 	if name := path.Base(key); pattern == "" && strings.ContainsAny(name, "*?") {
@@ -132,7 +126,7 @@ func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error)
 // receive takes the client's file, once.
 func (l *loading) receive() (_ load.File, err error) {
 	if l.upload == nil {
-		if l.upload, err = spill.NewFile(l.SpillDir); err != nil {
+		if l.upload, err = spill.NewFile(l.Env().SpillDir); err != nil {
 			return load.File{}, err
 		}
 		from, err := l.ctx.LoadInfile(l.Path)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/exec/dml"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
@@ -53,7 +51,7 @@ func (p *pseudonymizing) choose(s *delta.Snapshot) error {
 		}
 		p.columns = append(p.columns, moved{f, f.Name})
 	}
-	return p.requireClear(s, func(path schema.Path) bool {
+	return p.RequireClear(p.ctx, s, func(path schema.Path) bool {
 		return slices.ContainsFunc(p.columns, func(c moved) bool { return c.Name == path[0].Name })
 	})
 }
@@ -95,9 +93,9 @@ func (p *pseudonymizing) match(lookup schema.Type) (schema.Type, error) {
 
 // defineLookup makes the lookup, or gives it the columns that it lacks.
 func (p *pseudonymizing) defineLookup() (dml.Statement, error) {
-	base, err := p.open(p.Lookup, sql.PrivilegeType_Alter)
+	base, err := p.open(p.Lookup)
 	if errors.Is(err, fault.NoTable) {
-		base, err = p.place(p.Lookup, false)
+		base, err = p.Place(p.ctx, p.named(p.Lookup), false)
 	}
 	if err != nil {
 		return nil, err
@@ -134,7 +132,7 @@ func redefinition(s *delta.Snapshot, metadata *delta.Metadata, columns schema.Ty
 // so a value that arrives later is still masked and erased. A number cannot hold
 // a token, so a table that names people by one is written anew.
 func (p *pseudonymizing) tagTable() (dml.Statement, error) {
-	s, err := p.open(p.Table, sql.PrivilegeType_Alter)
+	s, err := p.open(p.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +157,11 @@ func (p *pseudonymizing) tagTable() (dml.Statement, error) {
 		return nil, err
 	}
 	// Every column is copied as it is, masked or not.
-	in, err := p.create(t, s, s.Metadata, columns, t.Stored(s))
+	rows, err := t.Stored(s)
+	if err != nil {
+		return nil, err
+	}
+	in, err := p.create(t, s, s.Metadata, columns, rows)
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/catalog"
 	"dredge/exec"
 	"dredge/exec/dml"
@@ -17,22 +15,21 @@ import (
 	"dredge/lakefmt/schema"
 	"dredge/privacy/policy"
 	"dredge/server/dialect"
-	"dredge/server/tables"
 	"dredge/server/translate"
 )
 
 func (r *runner) convert(c *dialect.Convert) error {
-	l, err := r.locate(c.Table, sql.PrivilegeType_Create)
+	l, err := r.Locate(r.ctx, r.named(c.Table))
 	if err != nil {
 		return err
 	}
 	if !l.Exists {
-		if err := r.Lake.CheckOutsideTables(r.ctx, l.Dir); err != nil {
+		if err := r.CheckFree(r.ctx, l, r.Lake.CheckOutsideTables); err != nil {
 			return err
 		}
 		l.Table = r.Lake.At(l.Dir)
 	}
-	s, converted, err := admin.Convert(r.ctx, l.Table, r.txn.User, c.PartitionedBy, !c.NoStatistics)
+	s, converted, err := admin.Convert(r.ctx, l.Table, r.User(), c.PartitionedBy, !c.NoStatistics)
 	if err != nil {
 		return err
 	}
@@ -54,7 +51,7 @@ func (r *runner) emitMetrics(columns schema.Type, metrics map[string]int64) {
 }
 
 func (r *runner) restore(statement *dialect.Restore) error {
-	s, err := r.open(statement.Table, sql.PrivilegeType_Insert, sql.PrivilegeType_Delete, sql.PrivilegeType_Alter)
+	s, err := r.open(statement.Table)
 	if err != nil {
 		return err
 	}
@@ -63,20 +60,20 @@ func (r *runner) restore(statement *dialect.Restore) error {
 		return err
 	}
 	// A column that came back would have no tag to mask it.
-	old, err := tables.At(r.ctx, s, version)
+	old, err := r.Version(r.ctx, s, version)
 	if err == nil {
-		err = r.requireClear(old, func(path schema.Path) bool { return slices.Contains(policy.Categories(path.Last()), policy.Dropped) })
+		err = r.RequireClear(r.ctx, old, func(path schema.Path) bool { return slices.Contains(policy.Categories(path.Last()), policy.Dropped) })
 	}
 	if err != nil {
 		return err
 	}
-	metrics, err := admin.Restore(r.ctx, s.Table, r.txn.User, version)
+	metrics, err := admin.Restore(r.ctx, s.Table, r.User(), version)
 	r.emitMetrics(restoreColumns, metrics)
 	return err
 }
 
 func (r *runner) clone(c *dialect.CreateTable) error {
-	latest, err := r.open(c.Clone.Source, sql.PrivilegeType_Select)
+	latest, err := r.open(c.Clone.Source)
 	if err != nil {
 		return err
 	}
@@ -87,14 +84,19 @@ func (r *runner) clone(c *dialect.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	source, err := tables.At(r.ctx, latest, version)
+	source, err := r.Version(r.ctx, latest, version)
 	if err == nil {
-		source, err = tables.Governed(r.ctx, source)
+		source, err = r.Lake.Governed(r.ctx, source)
 	}
 	if err = cmp.Or(err, r.requireForTableTags(nil, delta.NewMetadata(nil, c.Properties).Tags())); err != nil {
 		return err
 	}
-	base, err := r.place(c.Table, c.Replace)
+	asCloned := *source
+	asCloned.Metadata = source.Metadata.With(c.Properties)
+	if err := r.requireForRules(source, &asCloned); err != nil {
+		return err
+	}
+	base, err := r.Place(r.ctx, r.named(c.Table), c.Replace)
 	if errors.Is(err, fault.Exists) && c.IfNotExists {
 		return nil
 	} else if err != nil {
@@ -106,7 +108,7 @@ func (r *runner) clone(c *dialect.CreateTable) error {
 		}
 		source = source.TaggedAs(base).TaggedAs(source)
 	}
-	metrics, err := admin.Clone{Source: source, Target: base.Table, Deep: c.Clone.Deep, Replace: c.Replace, Properties: c.Properties, User: r.txn.User}.Run(r.ctx)
+	metrics, err := admin.Clone{Source: source, Target: base.Table, Deep: c.Clone.Deep, Replace: c.Replace, Properties: c.Properties, User: r.User()}.Run(r.ctx)
 	if err != nil {
 		return err
 	}
@@ -131,7 +133,7 @@ func (r *runner) bindOptimize(o *dialect.Optimize) (dml.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.target(from, sql.PrivilegeType_Insert)
+	s, err := r.target(from)
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +142,8 @@ func (r *runner) bindOptimize(o *dialect.Optimize) (dml.Statement, error) {
 		return nil, err
 	}
 	rows, err := t.From(from, where, &translate.Target{Node: from})
-	if err = cmp.Or(r.Refusal, err); err == nil {
-		err = exec.RunBuilds(r.ctx, r.Env(r.ctx), t.Builds)
+	if err == nil {
+		err = exec.RunBuilds(r.ctx, r.Env(), t.Builds)
 	}
 	if err != nil {
 		return nil, err
@@ -161,7 +163,9 @@ func (r *runner) bindOptimize(o *dialect.Optimize) (dml.Statement, error) {
 		if s.IsPartition(path[0]) || path.Last().Type.Kind.IsNested() {
 			return nil, fault.Invalid.New("cannot ZORDER BY %s: it is a partition column, or not a plain value", path)
 		}
-		tables.NoteUse(r.ctx, translate.TableOf(from).Masks, path)
+		if err := r.RequireClear(r.ctx, s, func(masked schema.Path) bool { return masked.String() == path.String() }); err != nil {
+			return nil, err
+		}
 		optimize.ZOrder = append(optimize.ZOrder, path)
 	}
 	return optimize, nil

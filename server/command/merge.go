@@ -10,6 +10,7 @@ import (
 	"dredge/exec/dml"
 	"dredge/exec/expr"
 	"dredge/internal/fault"
+	"dredge/lakefmt/schema"
 	"dredge/server/dialect"
 	"dredge/server/translate"
 )
@@ -21,15 +22,6 @@ type merging struct {
 	t              *translate.Translator
 	target, source *translate.Relation
 	alias          string
-}
-
-func privilegesOf(m *dialect.Merge) (privileges []sql.PrivilegeType) {
-	for _, c := range m.Clauses {
-		privileges = append(privileges, map[string]sql.PrivilegeType{
-			"insert": sql.PrivilegeType_Insert, "update": sql.PrivilegeType_Update, "delete": sql.PrivilegeType_Delete,
-		}[actionOf(c)])
-	}
-	return privileges
 }
 
 func actionOf(c dialect.MergeClause) string {
@@ -53,7 +45,7 @@ func (r *runner) bindMerge(statement *dialect.Merge) (_ *dml.Merge, err error) {
 	if len(leaves) != 2 {
 		return nil, fault.Invalid.New("MERGE takes one target and one source; put a join into a subquery")
 	}
-	s, err := r.target(leaves[0], privilegesOf(statement)...)
+	s, err := r.target(leaves[0])
 	if err != nil {
 		return nil, err
 	}
@@ -144,13 +136,17 @@ func (m *merging) clause(c dialect.MergeClause) (action dml.Action, err error) {
 			return action, err
 		}
 	}
+	values, err := m.traced(bound, exprs[1:])
+	if err != nil {
+		return action, err
+	}
 	switch {
 	case c.Star:
-		action.Set, err = m.star()
+		action.Set, err = m.star(bound, c.Case)
 	case c.Case == dialect.NotMatched:
-		action.Set, err = m.inserted(t, c.Set, exprs[1:])
+		action.Set, err = m.inserted(t, c.Set, values)
 	case c.Set != nil:
-		action.Set, err = m.updates(t, m.alias, m.target.Columns, c.Set, exprs[1:])
+		action.Set, err = m.updates(t, m.alias, m.target.Columns, c.Set, values)
 	}
 	if c.Case == dialect.NotMatched && err == nil {
 		action.Set, err = m.inserts(action.Set)
@@ -159,23 +155,40 @@ func (m *merging) clause(c dialect.MergeClause) (action dml.Action, err error) {
 }
 
 // star gives each column the source's column of its name. Only one that the table computes may be missing.
-func (m *merging) star() (_ dml.Values, err error) {
-	all := dml.Values{}
+func (m *merging) star(sides sql.Node, when dialect.MergeCase) (dml.Values, error) {
+	leaves := translate.Leaves(sides)
+	origins, err := m.originsOf(leaves[len(leaves)-1])
+	if err != nil {
+		return nil, err
+	}
+	all, assigned := dml.Values{}, map[string]bool{}
 	for at, f := range m.columns.Fields {
 		from := slices.IndexFunc(m.source.Names, func(name string) bool { return strings.EqualFold(name, f.Name) })
 		if from < 0 && !isIdentity(f) && m.rules.Generated[at] == nil {
 			return nil, fault.NoColumn.New("* needs the source to have the column '%s'", f.Name)
 		} else if from >= 0 {
-			if all[at], err = m.t.Cast(m.t.Use(m.source.Columns[from]), f.Type, "column "+f.Name); err != nil {
+			if all[at], err = m.t.UseAs(m.source.Columns[from], f.Type, "column "+f.Name); err != nil {
 				return nil, err
 			}
 			all[at] = expr.ValidText(all[at], "column "+f.Name)
+			assigned[schema.Path{f}.String()] = true
+			m.flow(schema.Path{f}, origins[from])
 		}
 	}
-	return all, nil
+	if when == dialect.NotMatched {
+		return all, nil
+	}
+	return all, m.requireClearRules(all, assigned)
 }
 
-func (m *merging) inserted(t *translate.Translator, set []dialect.Assignment, values []sql.Expression) (_ dml.Values, err error) {
+func (m *merging) originsOf(source sql.Node) ([]schema.Field, error) {
+	if m.Notes.Replays() {
+		return make([]schema.Field, len(m.source.Names)), nil
+	}
+	return translate.Origins(m.ctx, source)
+}
+
+func (m *merging) inserted(t *translate.Translator, set []dialect.Assignment, values []traced) (_ dml.Values, err error) {
 	if set[0].Column == nil && len(set) != len(m.columns.Fields) {
 		return nil, errCount(len(set), len(m.columns.Fields))
 	}
@@ -188,9 +201,10 @@ func (m *merging) inserted(t *translate.Translator, set []dialect.Assignment, va
 			}
 		}
 		if f := m.columns.Fields[at]; a.Value != "" {
-			if all[at], err = t.ValueAs(e, f.Type, "column "+f.Name); err != nil {
+			if all[at], err = t.ValueAs(e.Expression, f.Type, "column "+f.Name); err != nil {
 				return nil, err
 			}
+			m.flow(schema.Path{f}, e.origin)
 		}
 	}
 	return all, nil

@@ -1,5 +1,5 @@
 // Package command runs the statements of Dredge's dialect. It binds their
-// pieces with go-mysql-server, checks privileges, and calls the layers below.
+// pieces with go-mysql-server, and calls the engine. privileges.go says who may run each.
 package command
 
 import (
@@ -44,6 +44,9 @@ func (p *Parser) ParseOneWithOptions(ctx context.Context, query string, options 
 
 // ParseWithOptions implements sql.Parser.
 func (p *Parser) ParseWithOptions(ctx context.Context, query string, _ rune, multi bool, options ast.ParserOptions) (_ ast.Statement, source, rest string, err error) {
+	if options.AnsiQuotes {
+		query = dialect.WithBackticks(query)
+	}
 	parsed, err := dialect.Parse(query)
 	if err == nil && parsed.Rest != "" && !multi {
 		err = fault.Syntax.New("You have an error in your SQL syntax: this client sends one statement at a time")
@@ -94,7 +97,10 @@ func (n *node) String() string       { return fmt.Sprintf("%T", n.statement) }
 
 func (n *node) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return n, nil }
 
-func (n *node) Schema(*sql.Context) sql.Schema {
+func (n *node) Schema(ctx *sql.Context) sql.Schema {
+	if show, ok := n.statement.(*dialect.ShowGrants); ok {
+		return sql.Schema{{Name: "Grants for " + accountOf(session.Of(ctx), show.For).String(), Type: types.LongText}}
+	}
 	if columns := handlerOf(n.statement).columns; columns.Kind == schema.Struct {
 		return value.SQLSchema("", "", columns.Fields)
 	}
@@ -116,11 +122,11 @@ func (n *node) run(ctx *sql.Context) (_ []sql.Row, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if tx := ctx.GetTransaction(); h.effect > reads && tx != nil && tx.IsReadOnly() {
-		return nil, sql.ErrReadOnlyTransaction.New()
+	if r.onTarget, err = authorize(s, n.statement); err != nil {
+		return nil, err
 	}
 	if h.effect == commits {
-		if r.txn, err = s.CommitImplicitly(ctx); err != nil {
+		if err := s.StandAlone(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -130,7 +136,7 @@ func (n *node) run(ctx *sql.Context) (_ []sql.Row, err error) {
 	if h.columns.Kind != schema.Struct {
 		return []sql.Row{{types.NewOkResult(int(r.affected))}}, nil
 	}
-	clearance, err := s.Clearance()
+	clearance := s.Clearance()
 	rows := make([]sql.Row, len(r.rows))
 	for i, row := range r.rows {
 		for c, f := range h.columns.Fields {
@@ -141,5 +147,5 @@ func (n *node) run(ctx *sql.Context) (_ []sql.Row, err error) {
 		}
 		rows[i] = row
 	}
-	return rows, err
+	return rows, nil
 }

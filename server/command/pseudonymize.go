@@ -43,7 +43,8 @@ var errChanged = fault.Conflict.New("the table was changed meanwhile; nothing is
 
 func (r *runner) pseudonymize(statement *dialect.Pseudonymize) error {
 	p := &pseudonymizing{runner: r, Pseudonymize: statement}
-	eraser, err := r.eraser(privilegeTag)
+	r.keepsTags = true
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func randomKey() []byte {
 
 // prepare checks the statement, defines both tables, and returns the one whose rows are to be moved.
 func (p *pseudonymizing) prepare(options privacy.Options) (*delta.Snapshot, error) {
-	s, err := p.open(p.Table, sql.PrivilegeType_Select, sql.PrivilegeType_Update, sql.PrivilegeType_Alter)
+	s, err := p.open(p.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func (p *pseudonymizing) prepare(options privacy.Options) (*delta.Snapshot, erro
 		return nil, err
 	}
 	outcome, err := p.execute(p.tagTable)
-	if p.txn.Refresh(); err != nil {
+	if p.Refresh(); err != nil {
 		return nil, err
 	}
 	return outcome.Snapshot, nil
@@ -158,7 +159,7 @@ func (p *pseudonymizing) fillLookup(version int64) error {
 	values := fmt.Sprintf("(SELECT %s FROM (SELECT %s AS token, %s FROM %s WHERE %s) moved GROUP BY %s) s",
 		list("token, any_value("+by+") AS "+by, p.each(1, "{l}", ", ")), p.token(), p.each(0, "{clear} AS {l}", ", "),
 		p.from(fmt.Sprint(" VERSION AS OF ", version)), p.hasValues(), list("token", p.each(1, "{l}", ", ")))
-	insert := &dialect.Insert{Table: p.Lookup, ByName: true, KeepsTags: true, Query: "SELECT * FROM " + values}
+	insert := &dialect.Insert{Table: p.Lookup, ByName: true, Query: "SELECT * FROM " + values}
 	if p.lookupHasRows {
 		completion := &dialect.Change{
 			From:  p.Lookup.Text() + " l JOIN " + values + " ON l.token = s.token",
@@ -171,10 +172,10 @@ func (p *pseudonymizing) fillLookup(version int64) error {
 		if err := p.change(completion); err != nil {
 			return err
 		}
-		p.txn.Refresh()
+		p.Refresh()
 		insert.Query += " WHERE NOT EXISTS (SELECT 1 FROM " + p.Lookup.Text() + " l WHERE l.token = s.token" + p.each(1, " AND (s.{l} IS NULL OR l.{l} = s.{l})", "") + ")"
 	}
-	defer p.txn.Refresh()
+	defer p.Refresh()
 	return p.change(insert)
 }
 

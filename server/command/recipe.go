@@ -42,7 +42,7 @@ func (r *runner) bindRecipe(c *recipe) (dml.Statement, *dml.Change, error) {
 
 // bindNoting takes notes as it binds, if there is a cluster that may get the statement's tasks.
 func (r *runner) bindNoting(c *recipe) (dml.Statement, error) {
-	if r.Env(r.ctx).Cluster != nil {
+	if r.Env().Cluster != nil {
 		c.Notes, c.Parameters = session.NewNotes(), map[string]session.Value{}
 		r.Notes = c.Notes
 		defer func() { r.Notes = nil }()

@@ -17,7 +17,9 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/server/auth"
 	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/session"
 	"dredge/server/tables"
 	"dredge/server/translate"
@@ -31,7 +33,14 @@ type runner struct {
 	ctx        *sql.Context
 	analyzer   *analyzer.Analyzer
 	parameters map[string]sql.Expression
-	txn        *catalog.Transaction
+	Lake       *catalog.Lake
+	// onTarget are the privileges that the statement needs on the table that it turns out to change.
+	onTarget auth.Privilege
+
+	// flows are where the change that is being bound takes its values from.
+	flows []engine.Flow
+	// keepsTags is set by a statement that gives its tables their tags itself.
+	keepsTags bool
 
 	// upload is the client's file, kept so that the statement can run again after a lost race.
 	upload *os.File
@@ -42,8 +51,9 @@ type runner struct {
 
 func newRunner(ctx *sql.Context, a *analyzer.Analyzer, parameters map[string]sql.Expression) (*runner, error) {
 	s := session.Of(ctx)
+	s.Changing = true
 	convert, err := s.Converter(ctx)
-	return &runner{ctx: ctx, Session: s, Converter: convert, analyzer: a, parameters: parameters, txn: s.Txn(ctx)}, err
+	return &runner{ctx: ctx, Session: s, Converter: convert, analyzer: a, parameters: parameters, Lake: s.Engine().Lake()}, err
 }
 
 func (r *runner) emit(row ...any) { r.rows = append(r.rows, row) }
@@ -121,37 +131,12 @@ func (r *runner) time(expression dialect.Text, what string) (time.Time, error) {
 	return time.UnixMicro(at.(int64)), nil
 }
 
-// require checks the user's privileges on a table or, if that is empty, a database.
-func (r *runner) require(name dialect.Name, privileges ...sql.PrivilegeType) error {
-	accounts := r.analyzer.Catalog.MySQLDb
-	for _, privilege := range privileges {
-		if !accounts.UserHasPrivileges(r.ctx, sql.NewPrivilegedOperation(sql.PrivilegeCheckSubject{Database: name.Database, Table: name.Table}, privilege)) {
-			return fault.Denied.New("%s command denied to user '%s' for '%s'", privilege, r.Client().User, strings.Trim(name.Database+"."+name.Table, "."))
-		}
-	}
-	return nil
-}
+// named completes a name with the current database.
+func (r *runner) named(name dialect.Name) engine.Name { return r.Complete(name.Database, name.Table) }
 
-// locate resolves a name, for a user who has some privileges on it.
-func (r *runner) locate(name dialect.Name, privileges ...sql.PrivilegeType) (tables.Located, error) {
-	l, err := tables.Locate(r.ctx, name)
-	if !l.Temporary && l.Name.Database != "" {
-		// Whether a table is there is no business of someone who may not use it.
-		err = cmp.Or(r.require(l.Name, privileges...), err)
-	}
-	return l, err
-}
-
-// open is locate for a table that must exist.
-func (r *runner) open(name dialect.Name, privileges ...sql.PrivilegeType) (*delta.Snapshot, error) {
-	l, err := r.locate(name, privileges...)
-	if err == nil && !l.Exists {
-		err = l.ErrMissing()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.txn.Snapshot(r.ctx, l.Table)
+// open returns a table that the statement has been authorized for.
+func (r *runner) open(name dialect.Name) (*delta.Snapshot, error) {
+	return r.Open(r.ctx, r.named(name))
 }
 
 // version resolves an AS OF.

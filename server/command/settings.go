@@ -1,6 +1,7 @@
 package command
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,22 +12,51 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta/vacuum"
+	"dredge/server/auth"
 	"dredge/server/dialect"
 )
 
+// harmlessSettings tune Spark's speed and memory, or the sizes of its files, and change no row.
+var harmlessSettings = regexp.MustCompile(`^spark\.(` +
+	`(executor|driver|memory|shuffle|dynamicallocation|speculation|task|network|scheduler|ui|app|default|io|rdd|kryo\w*)(\.|$)|serializer$|` +
+	`sql\.(adaptive|shuffle|codegen|cbo|execution|inmemorycolumnarstorage|statistics|join|optimizer|exchange)\.|` +
+	`sql\.(autobroadcastjointhreshold|broadcasttimeout)$|` +
+	`sql\.files\.(maxpartitionbytes|opencostinbytes|minpartitionnum|maxpartitionnum|maxrecordsperfile)$|` +
+	`sql\.parquet\.(filterpushdown|enablevectorizedreader)$|` +
+	`databricks\.(io\.cache|adaptive|optimizer|photon|delta\.(optimize|optimizewrite|autocompact|vacuum\.(paralleldelete|logging)))\.|` +
+	`databricks\.delta\.(merge\.(repartitionbeforewrite\.enabled|enablelowshuffle)|stats\.skipping)$)`)
+
+// fixedSettings have the one value that describes what Dredge does.
+var fixedSettings = map[string]string{
+	"spark.sql.sources.partitionoverwritemode":                 "static",
+	"spark.databricks.delta.schema.automerge.enabled":          "false",
+	"spark.sql.casesensitive":                                  "false",
+	"spark.sql.files.ignorecorruptfiles":                       "false",
+	"spark.sql.files.ignoremissingfiles":                       "false",
+	"spark.sql.sources.default":                                "delta",
+	"spark.sql.parquet.datetimerebasemodeinwrite":              "corrected",
+	"spark.sql.parquet.int96rebasemodeinwrite":                 "corrected",
+	"spark.databricks.delta.formatcheck.enabled":               "true",
+	"spark.databricks.delta.delete.deletionvectors.persistent": "false",
+}
+
+// setSpark honours a setting or refuses it. It takes one that it does not know to change results.
 func (r *runner) setSpark(s *dialect.SetSpark) error {
-	switch name := strings.ToLower(s.Name); name {
-	case strings.ToLower(vacuum.UncheckedSetting):
+	switch name := strings.ToLower(s.Name); {
+	case name == strings.ToLower(vacuum.UncheckedSetting):
 		if !strings.EqualFold(s.Value, "true") && !strings.EqualFold(s.Value, "false") {
 			return fault.Invalid.New("%s must be true or false", vacuum.UncheckedSetting)
 		}
-	case "spark.sql.session.timezone":
+	case name == "spark.sql.session.timezone":
 		if err := r.SetSessionVariable(r.ctx, "time_zone", s.Value); err != nil {
 			return err
 		}
-	case "spark.sql.autobroadcastjointhreshold":
-	default:
-		r.ctx.Warn(0, "%s has no effect in Dredge", s.Name)
+	case fixedSettings[name] != "":
+		if !strings.EqualFold(s.Value, fixedSettings[name]) {
+			return fault.Setting.New("%s can only be %s, since Dredge would not honour another value", s.Name, fixedSettings[name])
+		}
+	case !harmlessSettings.MatchString(name):
+		return fault.Setting.New("%s cannot be set, since it may change results and Dredge would not honour it", s.Name)
 	}
 	r.Spark[strings.ToLower(s.Name)] = s.Value
 	return nil
@@ -49,7 +79,7 @@ func (r *runner) kill(k *dialect.Kill) error {
 	if at < 0 {
 		return mysql.NewSQLError(mysql.ERNoSuchThread, "", "Unknown thread id: %d", id)
 	}
-	if processes[at].User != r.Client().User && r.require(dialect.Name{}, sql.PrivilegeType_Super) != nil {
+	if processes[at].User != r.Client().User && !r.Principal().Has(anyOnLake(auth.Super|auth.ConnectionAdmin)) {
 		return mysql.NewSQLError(mysql.ERKillDenied, "", "You are not owner of thread %d", id)
 	}
 	if r.ctx.ProcessList.Kill(uint32(id)); k.QueryOnly {

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -60,7 +59,7 @@ func (r *runner) who(given dialect.Who) (privacy.Who, error) {
 		}
 	}
 	who.KeyTables = r.keyTables(t, spelled, nil)
-	return who, cmp.Or(r.Refusal, err)
+	return who, err
 }
 
 // eachKey runs a query of one column, and gives its values as text, one at a time.
@@ -75,15 +74,15 @@ func (r *runner) eachKey(t *translate.Translator, query dialect.Text, visit func
 	if of := rows.Columns[0].Type(); of.Kind.IsFloat() || of.Kind.IsNested() {
 		return fault.Invalid.New("identifiers must be text or whole numbers, and the query gives %s", of)
 	}
-	key, err := t.Cast(t.Use(rows.Columns[0]), schema.Of(schema.String), "an identifier")
+	key, err := t.UseAs(rows.Columns[0], schema.Of(schema.String), "an identifier")
 	if err == nil {
-		err = exec.RunBuilds(r.ctx, r.Env(r.ctx), t.Builds)
+		err = exec.RunBuilds(r.ctx, r.Env(), t.Builds)
 	}
 	if err != nil {
 		return err
 	}
 	var mu sync.Mutex
-	return rows.Plan.Each(r.ctx, r.Env(r.ctx), func(feed exec.Feed) error {
+	return rows.Plan.Each(r.ctx, r.Env(), func(feed exec.Feed) error {
 		return feed(func(b *expr.Batch, chosen expr.Rows) error {
 			values, err := key.Eval(b, chosen)
 			mu.Lock()
@@ -101,7 +100,7 @@ func (r *runner) keyTables(t *translate.Translator, text dialect.Text, except *d
 	tables := map[string][]string{}
 	for table := range t.Reads {
 		// Plain Parquet has no log, and is searched as loose files.
-		s, err := r.txn.Snapshot(r.ctx, table)
+		s, err := r.Snapshot(r.ctx, table)
 		if err != nil || table.Store != r.Lake.Store || table == except || store.Within(table.Dir, catalog.SystemDir) {
 			continue
 		}
@@ -127,11 +126,11 @@ func (r *runner) rowsOf(c *dialect.Change) (who privacy.Who, err error) {
 		return who, fault.Invalid.New("ERASE FROM takes one table of the lake; put any other into a subquery")
 	}
 	who = privacy.Who{From: change.Target, KeyTables: r.keyTables(t, c.From+" "+c.Where, change.Target.Snapshot.Table)}
-	return who, exec.RunBuilds(r.ctx, r.Env(r.ctx), change.Builds)
+	return who, exec.RunBuilds(r.ctx, r.Env(), change.Builds)
 }
 
 func (r *runner) findSubject(f *dialect.FindSubject) error {
-	eraser, err := r.eraser(privilegeErase, privilegeExport)
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
@@ -152,7 +151,7 @@ func (r *runner) findSubject(f *dialect.FindSubject) error {
 }
 
 func (r *runner) exportSubject(e *dialect.ExportSubject) error {
-	eraser, err := r.eraser(privilegeExport)
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
@@ -160,11 +159,7 @@ func (r *runner) exportSubject(e *dialect.ExportSubject) error {
 	if err != nil {
 		return err
 	}
-	clearance, err := r.Clearance()
-	if err != nil {
-		return err
-	}
-	leftOut, err := eraser.Export(r.ctx, who, clearance, func(table, row string) { r.emit(table, row) })
+	leftOut, err := eraser.Export(r.ctx, who, r.Clearance(), func(table, row string) { r.emit(table, row) })
 	r.warnOfInvalid(leftOut.Invalid)
 	if leftOut.Doubts > 0 {
 		r.ctx.Warn(0, "%d doubts were left out, since they may be somebody else's; EXPLAIN SUBJECT lists them", leftOut.Doubts)
@@ -199,15 +194,11 @@ func (r *runner) explainErasure(e *dialect.ExplainErasure) error {
 }
 
 func (r *runner) emitExplanations(explain func(*privacy.Eraser, mask.Clearance) ([]privacy.Explanation, error)) error {
-	eraser, err := r.eraser(privilegeErase, privilegeExport)
+	eraser, err := r.eraser()
 	if err != nil {
 		return err
 	}
-	clearance, err := r.Clearance()
-	if err != nil {
-		return err
-	}
-	all, err := explain(eraser, clearance)
+	all, err := explain(eraser, r.Clearance())
 	text, number := column.NullIfZero[string], column.NullIfZero[int64]
 	for _, x := range all {
 		r.emit(number(x.Subject), text(x.Kind), text(x.Value), x.Status, number(x.Doubt), text(x.Path), text(x.Row), text(x.Detail))

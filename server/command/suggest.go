@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/catalog"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/privacy/location"
 	"dredge/privacy/suggest"
+	"dredge/server/auth"
 	"dredge/server/dialect"
 )
 
@@ -18,7 +17,7 @@ import (
 func (r *runner) suggestTags(s *dialect.SuggestTags) (err error) {
 	var database string
 	if s.Database != "" {
-		if database, err = r.Lake.Database(r.ctx, s.Database); err != nil {
+		if database, err = r.Database(r.ctx, s.Database); err != nil {
 			return err
 		}
 	}
@@ -28,7 +27,7 @@ func (r *runner) suggestTags(s *dialect.SuggestTags) (err error) {
 	}
 	var lake suggest.Lake
 	for _, table := range all {
-		if r.require(nameOfTable(table), sql.PrivilegeType_Select) != nil {
+		if !r.Principal().Has(auth.Need{Privileges: auth.Select, On: r.named(nameOfTable(table))}) {
 			continue
 		}
 		if err := r.sampleInto(&lake, table); err != nil {
@@ -55,7 +54,7 @@ func (r *runner) sampleInto(lake *suggest.Lake, table *delta.Table) error {
 		return err
 	}
 	// The overlap with a masked column would tell its values.
-	if err := r.requireClear(snapshot, func(schema.Path) bool { return true }); err != nil {
+	if err := r.RequireClear(r.ctx, snapshot, func(schema.Path) bool { return true }); err != nil {
 		return err
 	}
 	governed, err := r.Lake.Governed(r.ctx, snapshot)

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/vacuum"
@@ -46,7 +44,7 @@ func (r *runner) retention(retainHours dialect.Text) (*time.Duration, error) {
 }
 
 func (r *runner) vacuum(v *dialect.Vacuum) error {
-	s, err := r.open(v.Table, sql.PrivilegeType_Delete)
+	s, err := r.open(v.Table)
 	if err != nil {
 		return err
 	}
@@ -73,7 +71,7 @@ func (r *runner) vacuumOptions(s *delta.Snapshot, v *dialect.Vacuum) (_ vacuum.O
 	retention, err := r.retention(v.RetainHours)
 	unreadable = new([]string)
 	return vacuum.Options{
-		Retention: retention, Unchecked: r.retentionUnchecked(), KeepLog: v.KeepLog, DryRun: v.DryRun, User: r.txn.User, Archive: r.Lake.Archive,
+		Retention: retention, Unchecked: r.retentionUnchecked(), KeepLog: v.KeepLog, DryRun: v.DryRun, User: r.User(), Archive: r.Lake.Archive,
 		Borrowed: func(ctx context.Context) (borrowed map[string]string, err error) {
 			borrowed, *unreadable, err = r.Lake.Borrowed(ctx, s.Table)
 			return borrowed, err

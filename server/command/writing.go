@@ -19,6 +19,7 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/tables"
 	"dredge/server/translate"
 )
@@ -26,6 +27,7 @@ import (
 // writing is what a statement needs to give a table new rows: its rules and its defaults.
 type writing struct {
 	*runner
+	table      *delta.Snapshot
 	columns    schema.Type
 	rules      *dml.Rules
 	defaults   dml.Values
@@ -42,7 +44,7 @@ func metaText(f schema.Field, key string) string {
 
 // writing binds a table's stored expressions. They read a row whose slots are the columns' positions.
 func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*writing, error) {
-	w := &writing{runner: r, columns: s.Schema, rules: &dml.Rules{Columns: s.Schema.Fields, Generated: dml.Values{}}, defaults: dml.Values{}}
+	w := &writing{runner: r, table: s, columns: s.Schema, rules: &dml.Rules{Columns: s.Schema.Fields, Generated: dml.Values{}}, defaults: dml.Values{}}
 	row := make([]expr.Expr, len(s.Schema.Fields))
 	for at, f := range s.Schema.Fields {
 		row[at] = expr.Column{Slot: expr.Slot(at), Of: f.Type}
@@ -163,8 +165,30 @@ func (w *writing) inserts(given dml.Values) (dml.Values, error) {
 	return all, nil
 }
 
+// A traced value is a bound expression, and a field with the tags of the columns that it is made from.
+type traced struct {
+	sql.Expression
+	origin schema.Field
+}
+
+func (w *writing) traced(from sql.Node, exprs []sql.Expression) (values []traced, err error) {
+	origins := make([]schema.Field, len(exprs))
+	if !w.Notes.Replays() { // a worker commits nothing, and opens no log
+		origins, err = translate.OriginsOf(w.ctx, from, exprs)
+	}
+	for i, e := range exprs {
+		values = append(values, traced{e, origins[i]})
+	}
+	return values, err
+}
+
+// flow notes that a column gets values from an origin, whose tags must then follow.
+func (w *writing) flow(to schema.Path, from schema.Field) {
+	w.flows = append(w.flows, engine.Flow{To: to, From: from})
+}
+
 // updates translates assignments. old are the columns of the table, which goes by the name given.
-func (w *writing) updates(t *translate.Translator, table string, old []expr.Expr, set []dialect.Assignment, values []sql.Expression) (dml.Values, error) {
+func (w *writing) updates(t *translate.Translator, table string, old []expr.Expr, set []dialect.Assignment, values []traced) (dml.Values, error) {
 	all, seen := dml.Values{}, map[string]bool{}
 	for i, a := range set {
 		path, at, err := w.assigned(table, a.Column)
@@ -178,10 +202,11 @@ func (w *writing) updates(t *translate.Translator, table string, old []expr.Expr
 		var e expr.Expr = expr.Constant{Of: path.Last().Type}
 		switch {
 		case a.Value != "":
-			if e, err = t.ValueAs(values[i], path.Last().Type, "column "+path.String()); err != nil {
+			if e, err = t.ValueAs(values[i].Expression, path.Last().Type, "column "+path.String()); err != nil {
 				return nil, err
 			}
 			e = expr.ValidText(e, "column "+path.String())
+			w.flow(path, values[i].origin)
 		case w.rules.Generated[at] != nil:
 			continue
 		case len(path) == 1 && w.defaults[at] != nil:
@@ -195,7 +220,18 @@ func (w *writing) updates(t *translate.Translator, table string, old []expr.Expr
 	if len(all) == 0 {
 		return nil, fault.Invalid.New("the statement assigns nothing but generated columns")
 	}
-	return all, nil
+	return all, w.requireClearRules(all, seen)
+}
+
+// requireClearRules refuses an update that would have a constraint or a generated column read a masked value
+// which the update does not replace. Whether it then failed would tell the value.
+func (w *writing) requireClearRules(set dml.Values, assigned map[string]bool) error {
+	touched := w.rules.Touched(set)
+	read := touched.Reads()
+	return w.RequireClear(w.ctx, w.table, func(path schema.Path) bool {
+		at := w.columns.Index(path[0].Name)
+		return slices.Contains(read, at) && !assigned[path[:1].String()] && touched.Generated[at] == nil
+	})
 }
 
 // assigned resolves the left side of an assignment, which may start with the table's name.

@@ -5,23 +5,8 @@ import (
 	"strings"
 )
 
-// An Account names a user or a role.
-type Account struct{ User, Host string }
-
 // The statements of governance.
 type (
-	// GrantPII is GRANT PII and REVOKE PII.
-	GrantPII struct {
-		Categories     []string
-		To             []Account
-		AsHash, Revoke bool
-	}
-	// SetRole is SET ROLE or, For some users, SET DEFAULT ROLE.
-	SetRole struct {
-		Roles           []Account
-		AllBut, Default bool
-		For             []Account
-	}
 	// Pseudonymize is PSEUDONYMIZE TABLE.
 	Pseudonymize struct {
 		Table, Lookup Name
@@ -58,27 +43,6 @@ type (
 
 func (p *parser) governanceCommand() Statement {
 	switch {
-	case p.sees("GRANT PII TO"), p.sees("REVOKE PII FROM"): // a role of that name
-	case p.accept("GRANT PII"):
-		g := &GrantPII{Categories: list(p, p.category), AsHash: p.accept("AS HASH")}
-		p.expect("TO")
-		g.To = list(p, p.account)
-		g.AsHash = p.accept("AS HASH") || g.AsHash
-		return g
-	case p.accept("REVOKE PII"):
-		g := &GrantPII{Categories: list(p, p.category), Revoke: true}
-		p.expect("FROM")
-		g.To = list(p, p.account)
-		return g
-	case p.accept("SET ROLE DEFAULT"):
-		return &SetRole{Default: true}
-	case p.accept("SET ROLE"):
-		return p.roles()
-	case p.accept("SET DEFAULT ROLE"):
-		s := p.roles()
-		p.expect("TO")
-		s.For = list(p, p.account)
-		return s
 	case p.accept("PSEUDONYMIZE TABLE", "PSEUDONYMIZE"):
 		return p.pseudonymize()
 	case p.accept("ENFORCE RETENTION"):
@@ -93,28 +57,6 @@ func (p *parser) word() string {
 		return p.string()
 	}
 	return p.name()
-}
-
-func (p *parser) category() string { return strings.ToLower(p.word()) }
-
-func (p *parser) account() Account {
-	a := Account{p.word(), "%"}
-	if p.accept("@") {
-		a.Host = p.word()
-	}
-	return a
-}
-
-func (p *parser) roles() *SetRole {
-	switch {
-	case p.accept("NONE"):
-		return new(SetRole)
-	case p.accept("ALL EXCEPT"):
-		return &SetRole{AllBut: true, Roles: list(p, p.account)}
-	case p.accept("ALL"):
-		return &SetRole{AllBut: true}
-	}
-	return &SetRole{Roles: list(p, p.account)}
 }
 
 func (p *parser) pseudonymize() Statement {

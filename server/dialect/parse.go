@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +41,12 @@ func Parse(sql string) (parsed Parsed, err error) {
 }
 
 func (p *parser) statement() Statement {
+	if s := p.transactionCommand(); s != nil {
+		return s
+	}
+	if s := p.accountCommand(); s != nil {
+		return s
+	}
 	var with Text
 	if p.sees("WITH") {
 		with = p.until("a query", "DELETE", "UPDATE", "MERGE", "INSERT INTO", "INSERT OVERWRITE", "SELECT") + " "
@@ -211,12 +218,15 @@ var procedures = map[string]string{
 	"explain_subject": "EXPLAIN SUBJECT", "explain_erasure": explainErasure, "approve_erasure": approveErasure,
 }
 
+// Procedures lists the names that CALL takes.
+func Procedures() []string { return slices.Sorted(maps.Keys(procedures)) }
+
 // call expands CALL dredge.name('table', 'rest', value, ...). The strings are joined up to the
 // first that has a ?. What follows are the values, which a driver may have filled in.
 func (p *parser) call() Statement {
 	head, known := procedures[strings.ToLower(p.peek().value())]
 	if !known {
-		p.fail("the name of one of Dredge's procedures")
+		p.fail("one of the procedures " + strings.Join(Procedures(), ", "))
 	}
 	p.take()
 	if head == verifyErasure || head == showReceipt || head == explainErasure {

@@ -145,9 +145,6 @@ func (r *rewriter) replace() (string, bool) {
 	if t.isName() && r.peekAt(1).is(".") && !before.is("@") && !before.is(".") {
 		return r.dotted(before)
 	}
-	if r.at == 1 && (before.is("GRANT") || before.is("REVOKE")) && r.accept("ERASE ON * . *", "EXPORT ON * . *", "TAG ON * . *", "RETENTION ON * . *") {
-		return "EXECUTE ON PROCEDURE dredge." + strings.ToLower(t.source), true
-	}
 	if (t.is("DATE") || t.is("TIMESTAMP")) && r.peekAt(1).kind == text {
 		return r.typedLiteral(), true
 	}

@@ -95,8 +95,6 @@ type Insert struct {
 	Partition []Assignment
 	Columns   []string
 	ByName    bool
-	// KeepsTags leaves the table's tags alone, whatever the query reads.
-	KeepsTags bool
 	Rows      [][]Literal
 	Query     Text
 }

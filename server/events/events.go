@@ -10,7 +10,7 @@ import (
 	"dredge/catalog"
 	"dredge/lakefmt/schema"
 	"dredge/privacy/ledger"
-	"dredge/server/access"
+	"dredge/server/auth"
 	"dredge/server/value"
 )
 
@@ -21,7 +21,7 @@ var Table = catalog.SystemTable{Name: "events", Format: 1, Columns: schema.Colum
 // An Event runs its Body as its Definer: once, at Starts, or from then on Every so many Units.
 type Event struct {
 	Database, Name      string
-	Definer             access.Account
+	Definer             auth.Name
 	Body, Comment, Zone string
 	Every               int64
 	Unit                string
@@ -47,7 +47,7 @@ func eventsOf(rows [][]any) (all []Event) {
 	for _, row := range rows {
 		text := func(i int) string { return row[i].(string) }
 		e := Event{
-			Database: text(0), Name: text(1), Definer: access.Account{User: text(2), Host: text(3)}, Body: text(4), Comment: text(5), Zone: text(6),
+			Database: text(0), Name: text(1), Definer: auth.Name{User: text(2), Host: text(3)}, Body: text(4), Comment: text(5), Zone: text(6),
 			Every: row[7].(int64), Unit: text(8), Enabled: row[9].(bool), Preserve: row[10].(bool),
 		}
 		for i, at := range e.times() {

@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 
 	"dredge/internal/fault"
+	"dredge/server/engine"
 )
 
 const errQueryTimeout = 3024
@@ -23,6 +24,18 @@ var kinds = []struct {
 	{fault.Conflict, mysql.ERLockDeadlock},
 	{fault.Syntax, mysql.ERParseError},
 	{fault.Denied, 1142},
+	{fault.NoLogin, mysql.ERAccessDeniedError},
+	{fault.DatabaseDenied, mysql.ERDBAccessDenied},
+	{fault.NotAdmin, mysql.ERSpecifiedAccessDenied},
+	{fault.Account, 1396},
+	{fault.NoAccount, 1410},
+	{fault.NoRole, 3530},
+	{fault.NoGrant, mysql.ERNonExistingGrant},
+	{fault.ReadOnly, 1792},
+	{fault.InTransaction, 1568},
+	{fault.Unsafe, 1175},
+	{fault.Setting, mysql.ERWrongValueForVar},
+	{engine.ErrNoDatabase, mysql.ERNoDb},
 	{fault.NoTable, mysql.ERNoSuchTable},
 	{fault.NoDatabase, mysql.ERBadDb},
 	{fault.NoColumn, mysql.ERBadFieldError},
@@ -47,8 +60,6 @@ var messages = []struct {
 	{regexp.MustCompile(`context deadline exceeded$`), errQueryTimeout},
 	{regexp.MustCompile(`context canceled$`), mysql.ERQueryInterrupted},
 	{regexp.MustCompile(`^(syntax error|You have an error in your SQL syntax)`), mysql.ERParseError},
-	{regexp.MustCompile(`^Access denied for user .* to database`), mysql.ERDBAccessDenied},
-	{regexp.MustCompile(`^(Access denied for user .* to table|.*command denied to user)`), 1142},
 	{regexp.MustCompile(`^(column ".*" could not be found|table ".*" does not have column)`), mysql.ERBadFieldError},
 	{regexp.MustCompile(`^Incorrect string value`), mysql.ERTruncatedWrongValueForField},
 	{regexp.MustCompile(`^ambiguous column`), mysql.ERNonUniq},
@@ -59,6 +70,8 @@ var messages = []struct {
 }
 
 var states = map[int]string{
+	mysql.ERAccessDeniedError: "28000", mysql.ERSpecifiedAccessDenied: "42000", mysql.ERNonExistingGrant: "42000", 1410: "42000",
+	mysql.ERWrongValueForVar: "42000", 1792: "25006", 1568: "25001",
 	mysql.ERParseError: "42000", mysql.ERBadDb: "42000", mysql.ERDBAccessDenied: "42000", 1142: "42000", 1305: "42000", mysql.ERNotSupportedYet: "42000",
 	mysql.ERNoSuchTable: "42S02", mysql.ERTableExists: "42S01", mysql.ERBadFieldError: "42S22", mysql.ERNonUniq: "23000", mysql.ERBadNullError: "23000",
 	mysql.ERDataOutOfRange: "22003", mysql.ERQueryInterrupted: "70100", mysql.ERLockDeadlock: "40001", mysql.ERNoDb: "3D000", mysql.ERSubqueryNo1Row: "21000", mysql.EROperandColumns: "21000",

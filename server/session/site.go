@@ -28,14 +28,14 @@ type Site struct {
 
 func (s *Session) cluster(ctx *sql.Context) *cluster.Cluster {
 	when, _ := s.GetSessionVariable(ctx, VarSpark)
-	if when == "never" || when == "auto" && s.Cluster.Scheduler == nil {
+	c := s.Engine().Config.Cluster
+	if when == "never" || when == "auto" && c.Scheduler == nil {
 		return nil
 	}
-	c := s.Cluster
 	if when == "always" {
 		c.From = 0
 	}
-	site := &Site{s.LakeAt, s.GetCurrentDatabase(), s.Client(), s.ID(), ctx.QueryTime(), map[string]any{}, s.ForeignText}
+	site := &Site{s.Engine().Config.Address, s.GetCurrentDatabase(), s.Client(), s.ID(), ctx.QueryTime(), map[string]any{}, s.ForeignText}
 	for name, value := range s.GetAllSessionVariables() {
 		switch value.(type) {
 		case string, int8, int64, uint64, float64:

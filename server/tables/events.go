@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"dredge/internal/fault"
+	"dredge/server/auth"
 	"dredge/server/events"
 	"dredge/server/session"
 )
@@ -17,10 +18,10 @@ import (
 
 func (d database) GetEvents(ctx *sql.Context) (shown []sql.EventDefinition, token any, _ error) {
 	own := session.Of(ctx)
-	if !own.Accounts.DB.UserHasPrivileges(ctx, sql.NewPrivilegedOperation(sql.PrivilegeCheckSubject{Database: string(d)}, sql.PrivilegeType_Event)) {
+	if !own.Principal().Has(auth.Need{Privileges: auth.Event, On: d.named("")}) {
 		return nil, nil, nil
 	}
-	all, err := events.All(ctx, own.Lake)
+	all, err := events.All(ctx, own.Engine().Lake())
 	for _, e := range all {
 		definition := sql.EventDefinition{
 			Name: e.Name, EventBody: e.Body, Comment: e.Comment, Definer: e.Definer.String(), TimezoneOffset: "+00:00", OnCompletionPreserve: e.Preserve,

@@ -7,16 +7,16 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"dredge/exec"
-	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/server/engine"
 	"dredge/server/session"
 )
 
 // A notedTable is enough of a table to bind a statement by. It has no masks, since a change may not use a masked column.
 type notedTable struct {
-	Name    string
+	Name    engine.Name
 	Current bool
 	// A table that is not a scan has only Columns.
 	Snapshot *delta.Outline
@@ -24,31 +24,42 @@ type notedTable struct {
 }
 
 // openNoted is open, by way of the statement's notes if it has any.
-func (t *Table) openNoted(ctx *sql.Context, asOf any) error {
+func openNoted(ctx *sql.Context, name engine.Name, asOf any) (t *engine.Table, _ error) {
 	s := session.Of(ctx)
 	if s.Notes == nil {
-		return t.open(ctx, asOf)
+		return open(ctx, name, asOf)
 	}
-	note, err := session.Noted(s.Notes, fmt.Sprintf("table %q %q %v", t.database, t.name, asOf), fault.NoTable, func() (notedTable, error) {
-		if err := t.open(ctx, asOf); err != nil || t.Snapshot == nil {
-			return notedTable{Name: t.name, Columns: t.Columns.JSON()}, err
+	key := fmt.Sprintf("table %q %q %v", name.Database, name.Table, asOf)
+	note, err := session.Noted(s.Notes, key, fault.NoTable, func() (_ notedTable, err error) {
+		if t, err = open(ctx, name, asOf); err != nil {
+			return notedTable{}, err
+		}
+		if t.Snapshot == nil {
+			return notedTable{Name: t.Name, Columns: t.Columns.JSON()}, nil
 		}
 		outline, err := t.Snapshot.Outline()
-		return notedTable{Name: t.name, Current: t.Current, Snapshot: &outline}, err
+		return notedTable{Name: t.Name, Current: t.Current, Snapshot: &outline}, err
 	})
 	if err != nil || !s.Notes.Replays() {
-		return err
+		return t, err
 	}
-	if t.name, t.Current = note.Name, note.Current; note.Snapshot != nil {
-		snapshot, err := note.Snapshot.Of(s.Lake.At(note.Snapshot.Dir))
-		if err == nil {
-			t.read(snapshot)
-		}
-		return err
+	if t, err = note.table(s); err == nil {
+		t.Name, t.Current = note.Name, note.Current
 	}
-	t.Source = func(map[expr.Slot]schema.Path) exec.Source {
-		return exec.Rows{Produce: func(context.Context, func([]any) error) error { return exec.ErrWorkerScans }}
+	return t, err
+}
+
+// table is what stands for the noted one in a worker.
+func (n notedTable) table(s *session.Session) (*engine.Table, error) {
+	if n.Snapshot == nil {
+		columns, err := schema.Parse(n.Columns)
+		return engine.Computed("", columns, func(engine.Slots) exec.Source {
+			return exec.Rows{Produce: func(context.Context, func([]any) error) error { return exec.ErrWorkerScans }}
+		}), err
 	}
-	t.Columns, err = schema.Parse(note.Columns)
-	return err
+	snapshot, err := n.Snapshot.Of(s.Engine().Lake().At(n.Snapshot.Dir))
+	if err != nil {
+		return nil, err
+	}
+	return s.Stored(snapshot)
 }

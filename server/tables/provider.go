@@ -1,4 +1,5 @@
-// Package tables shows the lake to go-mysql-server as databases and tables.
+// Package tables shows the lake to go-mysql-server as databases and tables. It gets them all from the
+// statement's engine.Session, which decides what the user may see.
 package tables
 
 import (
@@ -8,35 +9,29 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"dredge/catalog"
 	"dredge/internal/fault"
-	"dredge/lakefmt/delta"
-	"dredge/lakefmt/delta/admin"
-	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/session"
 )
 
 // Provider implements sql.DatabaseProvider.
-type Provider struct{ Lake *catalog.Lake }
+type Provider struct{}
 
 // Database implements sql.DatabaseProvider.
-func (p Provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
-	if catalog.IsReserved(name) {
-		return database(strings.ToLower(name)), nil
+func (Provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
+	if !session.Has(ctx) {
+		return nil, sql.ErrDatabaseNotFound.New(name)
 	}
-	found, err := p.find(ctx, name)
+	s := session.Of(ctx)
+	if strings.EqualFold(name, session.AccountsDatabase) {
+		tables, err := s.GrantTables()
+		return tables, session.WireError(err)
+	}
+	found, err := session.Noted(s.Notes, "database "+name, fault.NoDatabase, func() (string, error) { return s.Database(ctx, name) })
 	if errors.Is(err, fault.NoDatabase) {
 		return nil, sql.ErrDatabaseNotFound.New(name)
 	}
 	return database(found), session.WireError(err)
-}
-
-func (p Provider) find(ctx *sql.Context, name string) (string, error) {
-	if !session.Has(ctx) {
-		return p.Lake.Database(ctx, name)
-	}
-	s := session.Of(ctx)
-	return session.Noted(s.Notes, "database "+name, fault.NoDatabase, func() (string, error) { return s.Txn(ctx).Database(ctx, name) })
 }
 
 // HasDatabase implements sql.DatabaseProvider.
@@ -46,74 +41,29 @@ func (p Provider) HasDatabase(ctx *sql.Context, name string) bool {
 }
 
 // AllDatabases implements sql.DatabaseProvider.
-func (p Provider) AllDatabases(ctx *sql.Context) []sql.Database {
-	names, err := p.Lake.Databases(ctx)
+func (Provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
+	names, err := session.Of(ctx).Databases(ctx)
 	if err != nil {
 		ctx.Warn(0, "%s", err)
 	}
-	var all []sql.Database
-	for _, name := range slices.Sorted(slices.Values(append(slices.DeleteFunc(names, catalog.IsReserved), catalog.SystemDatabase))) {
+	for _, name := range names {
 		all = append(all, database(name))
 	}
 	return all
-}
-
-// A Located table is where a name leads, whether or not a table is there.
-type Located struct {
-	*delta.Table
-	// Name is complete, and has the database as its folder spells it.
-	Name              dialect.Name
-	Exists, Temporary bool
-}
-
-// Locate resolves the name of a Delta table.
-func Locate(ctx *sql.Context, name dialect.Name) (l Located, err error) {
-	s := session.Of(ctx)
-	if l.Name = name; name.Database == "" {
-		l.Name.Database = ctx.GetCurrentDatabase()
-	}
-	if l.Table = s.TempTables[session.TempKey(l.Name.Database, name.Table)]; l.Table != nil {
-		l.Exists, l.Temporary = true, true
-		return l, nil
-	}
-	switch lower := strings.ToLower(l.Name.Database); {
-	case lower == "":
-		return l, sql.ErrNoDatabaseSelected.New()
-	case lower == catalog.DeltaPaths || lower == catalog.ParquetPaths:
-		dir, err := s.Lake.Resolve(name.Table)
-		if err != nil {
-			return l, err
-		}
-		l.Name.Database = lower
-		l.Table, l.Exists, err = s.Txn(ctx).Find(ctx, dir)
-		return l, err
-	case catalog.IsReserved(lower):
-		return l, fault.Denied.New("the tables of database %s cannot be changed or maintained", lower)
-	}
-	if l.Name.Database, err = s.Txn(ctx).Database(ctx, l.Name.Database); err == nil {
-		l.Table, l.Exists, err = s.Txn(ctx).Table(ctx, l.Name.Database, name.Table)
-	}
-	return l, err
-}
-
-// ErrMissing is the error for a table that is not there.
-func (l Located) ErrMissing() error {
-	return fault.NoTable.New("Table '%s.%s' doesn't exist", l.Name.Database, l.Name.Table)
 }
 
 type database string
 
 func (d database) Name() string { return string(d) }
 
+func (d database) named(table string) engine.Name {
+	return engine.Name{Database: string(d), Table: table}
+}
+
 func (d database) GetTableNames(ctx *sql.Context) ([]string, error) {
 	s := session.Of(ctx)
-	switch s.Listing = true; {
-	case d == catalog.SystemDatabase:
-		return systemTableNames(), nil
-	case catalog.IsReserved(string(d)):
-		return nil, nil
-	}
-	names, err := s.Lake.Tables(ctx, string(d))
+	s.Listing = true
+	names, err := s.Tables(ctx, string(d))
 	return names, session.WireError(err)
 }
 
@@ -126,16 +76,17 @@ func (d database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table,
 }
 
 func (d database) GetTableInsensitiveAsOf(ctx *sql.Context, name string, asOf any) (sql.Table, bool, error) {
-	t := &Table{database: string(d), name: name}
-	switch err := t.openNoted(ctx, asOf); {
+	t, err := openNoted(ctx, d.named(name), asOf)
+	switch {
 	case err != nil && session.Of(ctx).Listing && slices.Contains(d.names(ctx), name):
-		t.broken = err
+		// One table that cannot be read must not fail a listing of them all.
+		return &Table{Table: &engine.Table{Name: d.named(name)}, broken: err}, true, nil
 	case errors.Is(err, fault.NoTable):
 		return nil, false, nil
 	case err != nil:
 		return nil, false, session.WireError(err)
 	}
-	return t, true, nil
+	return &Table{Table: t}, true, nil
 }
 
 func (d database) names(ctx *sql.Context) []string {
@@ -143,37 +94,18 @@ func (d database) names(ctx *sql.Context) []string {
 	return names
 }
 
-func (t *Table) open(ctx *sql.Context, asOf any) error {
-	if t.database == catalog.SystemDatabase {
-		return t.openSystem(ctx)
+func open(ctx *sql.Context, name engine.Name, asOf any) (*engine.Table, error) {
+	s := session.Of(ctx)
+	resolve := s.Read
+	if s.Describing || s.Listing || s.Changing {
+		resolve = s.Describe
 	}
-	l, err := Locate(ctx, dialect.Name{Database: t.database, Table: t.name})
-	if err != nil {
-		return err
-	}
-	var s *delta.Snapshot
+	t, err := resolve(ctx, name)
 	switch {
-	case l.Name.Database == catalog.ParquetPaths && l.Exists:
-		return fault.Invalid.New("%s is a Delta table, whose folder also holds deleted rows; name it delta.`%s`", l.Dir, t.name)
-	case l.Name.Database == catalog.ParquetPaths:
-		// A table's folder also holds the rows that were deleted from it.
-		if err = session.Of(ctx).Lake.CheckOutsideTables(ctx, l.Dir); err == nil {
-			s, err = admin.Survey(ctx, l.Table, nil)
-		}
-	case !l.Exists:
-		return l.ErrMissing()
-	default:
-		s, err = session.Of(ctx).Txn(ctx).Snapshot(ctx, l.Table)
+	case err != nil || asOf == nil:
+		return t, err
+	case !t.Current:
+		return nil, fault.Invalid.New("only a Delta table has versions, and %s is not one", name)
 	}
-	if err != nil {
-		return err
-	}
-	if !catalog.IsReserved(t.database) && !l.Temporary {
-		_, t.name = catalog.NameOf(l.Table)
-	}
-	if asOf != nil && l.Exists {
-		return t.travel(ctx, s, asOf)
-	}
-	t.Current = l.Exists
-	return t.scan(ctx, s)
+	return travel(ctx, t, asOf)
 }

@@ -13,24 +13,15 @@ import (
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
-	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/session"
 	"dredge/server/value"
 )
 
-// A Table is a source of the executor's that GMS can read rows from.
+// A Table is one of the engine's that GMS can read rows from.
 type Table struct {
-	database, name string
-	Columns        schema.Type
-	// Source returns the table's rows, given what each slot is to hold.
-	Source func(columns map[expr.Slot]schema.Path) exec.Source
-	// Snapshot is set if the source is a scan, and Current if that is of a table's present state.
-	Snapshot *delta.Snapshot
-	Current  bool
-	// Masks, if set, are what Source applies, and Columns then has the types that they give.
-	Masks exec.Masks
+	*engine.Table
 
-	tagged    *delta.Snapshot
 	broken    error
 	pushed    *Pushed
 	projected []string
@@ -45,28 +36,9 @@ type Pushed struct {
 	Build func() error
 }
 
-// Unmasked returns a table as it is stored, for a statement that shows nobody its values.
-func Unmasked(s *delta.Snapshot) *Table {
-	t := new(Table)
-	t.read(s)
-	return t
-}
-
-func (t *Table) scan(ctx *sql.Context, s *delta.Snapshot) error {
-	t.read(s)
-	return t.mask(ctx, s)
-}
-
-func (t *Table) read(s *delta.Snapshot) {
-	t.Columns, t.Snapshot = s.Schema, s
-	t.Source = func(columns map[expr.Slot]schema.Path) exec.Source {
-		return &exec.Scan{Snapshot: s, Files: s.Files, Columns: columns, Masks: t.Masks}
-	}
-}
-
 // Computed returns a table of no database, whose rows the executor computes.
-func Computed(name string, columns schema.Type, source func(map[expr.Slot]schema.Path) exec.Source) *Table {
-	return &Table{name: name, Columns: columns, Source: source}
+func Computed(name string, columns schema.Type, source func(engine.Slots) exec.Source) *Table {
+	return &Table{Table: engine.Computed(name, columns, source)}
 }
 
 // With returns the table with only the pushed rows.
@@ -80,12 +52,12 @@ func (t *Table) With(pushed *Pushed) *Table {
 func (t *Table) Plain() bool { return t.pushed == nil && t.projected == nil && t.broken == nil }
 
 // Named is the table's full name.
-func (t *Table) Named() dialect.Name { return dialect.Name{Database: t.database, Table: t.name} }
+func (t *Table) Named() engine.Name { return t.Table.Name }
 
 // Name implements sql.Table.
-func (t *Table) Name() string { return t.name }
+func (t *Table) Name() string { return t.Named().Table }
 
-func (t *Table) String() string { return t.name }
+func (t *Table) String() string { return t.Named().Table }
 
 // Comment implements sql.CommentedTable.
 func (t *Table) Comment() string {
@@ -120,13 +92,13 @@ func (t *Table) Schema(*sql.Context) sql.Schema {
 	for _, at := range t.positions() {
 		fields = append(fields, t.Columns.Fields[at])
 	}
-	return value.SQLSchema(t.database, t.name, fields)
+	return value.SQLSchema(t.Named().Database, t.Named().Table, fields)
 }
 
 // PrimaryKeySchema implements sql.PrimaryKeyTable. There is no key, but only
 // through this can GMS tell which columns a projection has kept.
 func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
-	return sql.NewPrimaryKeySchema(value.SQLSchema(t.database, t.name, t.Columns.Fields))
+	return sql.NewPrimaryKeySchema(value.SQLSchema(t.Named().Database, t.Named().Table, t.Columns.Fields))
 }
 
 // Projections implements sql.ProjectedTable.
@@ -135,7 +107,7 @@ func (t *Table) Projections() []string { return t.projected }
 // WithProjections implements sql.ProjectedTable.
 func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
 	if at := slices.IndexFunc(names, func(name string) bool { return t.Columns.Index(name) < 0 }); at >= 0 {
-		return nil, sql.ErrTableColumnNotFound.New(t.name, strings.ToLower(names[at]))
+		return nil, sql.ErrTableColumnNotFound.New(t.Named().Table, strings.ToLower(names[at]))
 	}
 	narrowed := *t
 	narrowed.projected = append([]string{}, names...)
@@ -215,11 +187,12 @@ func (t *Table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, e
 	}
 	var columns []expr.Expr
 	for _, at := range t.positions() {
-		if columns = append(columns, all[at]); s.Changing && t.Masks != nil && t.Masks.Of(t.Columns.Fields[at:at+1]) != nil {
-			return nil, session.WireError(ErrMasked(t.Columns.Fields[at : at+1]))
+		if err := t.CheckUse(t.Columns.Fields[at : at+1]); err != nil && s.Changing {
+			return nil, session.WireError(err)
 		}
+		columns = append(columns, all[at])
 	}
-	stream, err := exec.NewStream(ctx, s.Env(ctx), plan, func(b *expr.Batch, chosen expr.Rows) ([]sql.Row, error) {
+	stream, err := exec.NewStream(ctx, s.Env(), plan, func(b *expr.Batch, chosen expr.Rows) ([]sql.Row, error) {
 		return toRows(convert, columns, b, chosen)
 	})
 	if err != nil {

@@ -1,7 +1,6 @@
 package tables
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,12 +8,10 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"dredge/exec"
-	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
-	"dredge/privacy/policy"
+	"dredge/server/engine"
 	"dredge/server/session"
 )
 
@@ -59,26 +56,7 @@ func parseTime(ctx *sql.Context, text string) (time.Time, error) {
 	return time.UnixMicro(micros.(int64)), nil
 }
 
-// At returns a version of a table, under today's tags, once it is sure that all its files are still there.
-func At(ctx *sql.Context, latest *delta.Snapshot, version int64) (*delta.Snapshot, error) {
-	s, err := latest.Table.At(ctx, version)
-	if err != nil {
-		return nil, err
-	}
-	tagged, err := taggedAs(ctx, s, latest)
-	return tagged, cmp.Or(err, latest.CheckFence(version), s.CheckStored(ctx, s.FilesNotIn(latest)))
-}
-
-func taggedAs(ctx *sql.Context, old, latest *delta.Snapshot) (*delta.Snapshot, error) {
-	clearance, err := session.Of(ctx).Clearance()
-	if clearance.All || err != nil {
-		return old.TaggedAs(latest), err
-	}
-	latest, err = Governed(ctx, latest)
-	return policy.AsOf(old, latest), err
-}
-
-func (t *Table) travel(ctx *sql.Context, latest *delta.Snapshot, asOf any) error {
+func travel(ctx *sql.Context, t *engine.Table, asOf any) (*engine.Table, error) {
 	text, _ := asOf.(string)
 	if at, isTime := asOf.(time.Time); isTime {
 		text = at.Format("2006-01-02 15:04:05.999999")
@@ -88,50 +66,38 @@ func (t *Table) travel(ctx *sql.Context, latest *delta.Snapshot, asOf any) error
 		words = []string{"timestamp", text}
 	}
 	if words[0] == "changes" {
-		return t.changes(ctx, latest, words[1:])
+		return changes(ctx, t, words[1:])
 	}
-	version, err := VersionOf(ctx, latest, words[1], words[0] == "timestamp")
+	version, err := VersionOf(ctx, t.Snapshot, words[1], words[0] == "timestamp")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s, err := At(ctx, latest, version)
-	if err != nil {
-		return err
-	}
-	return t.scan(ctx, s)
+	return t.At(ctx, version)
 }
 
-func (t *Table) changes(ctx *sql.Context, latest *delta.Snapshot, bounds []string) (err error) {
+func changes(ctx *sql.Context, t *engine.Table, bounds []string) (_ *engine.Table, err error) {
 	if len(bounds) > 2 {
-		return fault.Invalid.New("table_changes takes a table, a start and at most an end")
+		return nil, fault.Invalid.New("table_changes takes a table, a start and at most an end")
 	}
+	if slices.Contains(bounds, unbound) {
+		return t.NoChanges(ctx)
+	}
+	latest := t.Snapshot
 	versions := []int64{0, latest.Version}
 	for i, bound := range bounds {
 		_, notNumber := strconv.ParseInt(bound, 10, 64)
 		if versions[i], err = VersionOf(ctx, latest, bound, notNumber != nil); err != nil {
-			return err
+			return nil, err
 		}
-		if i == 0 && notNumber != nil && bound != unbound {
+		if i == 0 && notNumber != nil {
 			// A feed that starts at a time leaves out the version that was already current.
 			start, _ := parseTime(ctx, bound)
 			if committed, err := latest.CommitTime(ctx, versions[0]); err != nil {
-				return err
+				return nil, err
 			} else if committed.Before(start) {
 				versions[0]++
 			}
 		}
 	}
-	end, changes := latest, []delta.Change(nil)
-	if !slices.Contains(bounds, unbound) {
-		if end, changes, err = latest.Table.Changes(ctx, versions[0], min(versions[1], latest.Version)); err != nil {
-			return err
-		}
-	}
-	if end, err = taggedAs(ctx, end, latest); err != nil {
-		return err
-	}
-	t.Source = func(columns map[expr.Slot]schema.Path) exec.Source {
-		return &exec.ChangeFeed{Snapshot: end, Changes: changes, Columns: columns, Masks: t.Masks}
-	}
-	return t.mask(ctx, end, exec.ChangeColumns...)
+	return t.Changes(ctx, versions[0], versions[1])
 }

@@ -153,7 +153,7 @@ func flattened(exprs []sql.Expression) []sql.Expression {
 func (r *textResolver) resolve(operands []sql.Expression) error {
 	var meetsText, meetsBinary bool
 	for _, e := range operands {
-		if readsRows(e) && !r.hasInvalidText(e) {
+		if ReadsRows(e) && !r.hasInvalidText(e) {
 			meetsText = meetsText || types.IsTextOnly(e.Type(r.ctx))
 			meetsBinary = meetsBinary || isBytes(e.Type(r.ctx))
 		}

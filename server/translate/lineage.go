@@ -26,6 +26,17 @@ func Origins(ctx *sql.Context, n sql.Node) ([]schema.Field, error) {
 	return l.outputs(n), l.err
 }
 
+// OriginsOf is Origins for some expressions over a FROM.
+func OriginsOf(ctx *sql.Context, from sql.Node, exprs []sql.Expression) ([]schema.Field, error) {
+	l := &lineage{ctx: ctx, columns: map[sql.ColumnId]schema.Field{}}
+	l.outputs(from)
+	origins := make([]schema.Field, len(exprs))
+	for i, e := range exprs {
+		origins[i] = l.of(e)
+	}
+	return origins, l.err
+}
+
 type lineage struct {
 	ctx     *sql.Context
 	columns map[sql.ColumnId]schema.Field
@@ -89,7 +100,7 @@ func (l *lineage) either(sides [][]schema.Field) []schema.Field {
 
 // passesOn are the functions whose value is one of their arguments, as far as an erasure can tell.
 var passesOn = []string{
-	"lower", "lcase", "upper", "ucase", "trim", "ltrim", "rtrim", "coalesce", "ifnull", "nullif", "if", "greatest", "least",
+	"lower", "lcase", "upper", "ucase", "trim", "ltrim", "rtrim", "coalesce", "ifnull", "nullif", "greatest", "least",
 	"min", "max", "anyvalue", "first", "last", "lag", "lead", "first_value", "last_value",
 }
 
@@ -109,7 +120,13 @@ func (l *lineage) of(e sql.Expression) schema.Field {
 		return l.of(e.Child)
 	case *plan.Subquery:
 		return merged(l.outputs(e.Query), true)
-	case *expression.Convert, *expression.Case, *expression.DistinctExpression:
+	case *expression.Case:
+		tests, values := []sql.Expression{e.Expr}, []sql.Expression{e.Else}
+		for _, branch := range e.Branches {
+			tests, values = append(tests, branch.Cond), append(values, branch.Value)
+		}
+		return l.chosen(tests, values)
+	case *expression.Convert, *expression.DistinctExpression:
 		return l.madeOf(e.Children(), true)
 	case *tables.Function:
 		return l.madeOf(e.Args, e.Name == dialect.SameFunction || e.Name == dialect.DecimalFunction)
@@ -140,6 +157,8 @@ func (l *lineage) ofFunction(name string, args []sql.Expression) (_ schema.Field
 		return policy.Hashed(l.of(args[0]), name), true
 	case name == "sha2" && (constant == "256" || constant == "0"):
 		return policy.Hashed(l.of(args[0]), "sha256"), true
+	case name == "if":
+		return l.chosen(args[:1], args[1:]), true
 	case name == "json_unquote":
 		return l.of(args[0]), true
 	case name == "unhex" || name == "hex" || name == "to_base64":
@@ -166,6 +185,11 @@ func stepsOf(path string) (steps []location.Step) {
 		}
 	}
 	return steps
+}
+
+// chosen is one of some values. The tests that choose it tell something of their columns, and are no part of it.
+func (l *lineage) chosen(tests, values []sql.Expression) schema.Field {
+	return policy.Carried(l.madeOf(values, true), l.madeOf(tests, false))
 }
 
 func (l *lineage) madeOf(args []sql.Expression, identifies bool) schema.Field {

@@ -60,7 +60,7 @@ func (t *Translator) onlyValue(rows *Relation, builds int) (value any, _ error) 
 		return nil, err
 	}
 	var found atomic.Int64
-	err := rows.Plan.Each(t.ctx, session.Of(t.ctx).Env(t.ctx), func(feed exec.Feed) error {
+	err := rows.Plan.Each(t.ctx, session.Of(t.ctx).Env(), func(feed exec.Feed) error {
 		return feed(func(b *expr.Batch, chosen expr.Rows) error {
 			if found.Add(int64(len(chosen))) > 1 {
 				return join.ErrManyRows

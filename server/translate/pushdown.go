@@ -48,7 +48,7 @@ type pushdown struct{ *shared }
 func (p *pushdown) fresh() (*Translator, func() error) {
 	own := *p.shared
 	own.explanation, own.Builds, own.slots = NoExplanation, nil, make([]slotInfo, exec.Position+1)
-	env := session.Of(p.ctx).Env(p.ctx)
+	env := session.Of(p.ctx).Env()
 	return (&Translator{shared: &own}).Scope(), sync.OnceValue(func() error { return exec.RunBuilds(p.ctx, env, own.Builds) })
 }
 

@@ -12,6 +12,7 @@ import (
 	"dredge/exec/join"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/server/session"
 	"dredge/server/tables"
 )
 
@@ -82,7 +83,9 @@ func (t *Translator) settle(r *Relation) (err error) {
 		return err
 	}
 	for _, c := range r.Columns {
-		t.Use(c)
+		if err := t.Use(c); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -155,7 +158,7 @@ func (t *Translator) Leaf(n sql.Node) (r *Relation, err error) {
 	case !ok || isDual(n) || isDerived && (!derived.Correlated.Empty() || derived.IsLateral):
 		return nil, errShape
 	case table != nil && table.Plain():
-		r = t.scan(table)
+		r, err = t.scan(table), table.CheckRead()
 	case isDerived:
 		if r, err = t.Scope().Query(derived.Child); err == nil {
 			t.materialize(r, r.Columns)
@@ -178,23 +181,32 @@ func readsOutside(n sql.Node) bool {
 		n = alias.Child
 	}
 	holder, ok := n.(sql.Expressioner)
-	return ok && slices.ContainsFunc(holder.Expressions(), func(e sql.Expression) bool { return e != nil && readsRows(e) })
+	return ok && slices.ContainsFunc(holder.Expressions(), func(e sql.Expression) bool { return e != nil && ReadsRows(e) })
 }
 
 // Target is Leaf for the table that a statement changes. The rows that it rewrites must be
 // the stored ones, so it has no masks, and a statement that uses a masked column is refused.
 func (t *Translator) Target(n sql.Node) (*Relation, error) {
 	table := TableOf(n)
-	r := t.Stored(table.Snapshot)
+	r, err := t.Stored(table.Snapshot)
+	if err != nil {
+		return nil, err
+	}
 	for _, slot := range r.slots {
-		t.slots[slot].masks = table.Masks
+		t.slots[slot].table = table.Table
 	}
 	r.ids = ColumnsOf(n)
 	return r, t.Define(r.ids, r.Names, r.Columns)
 }
 
-// Stored is a scan of a table as it is stored.
-func (t *Translator) Stored(s *delta.Snapshot) *Relation { return t.scan(tables.Unmasked(s)) }
+// Stored is a scan of a table as it is stored, for a statement that may rewrite it.
+func (t *Translator) Stored(s *delta.Snapshot) (*Relation, error) {
+	stored, err := session.Of(t.ctx).Stored(s)
+	if err != nil {
+		return nil, err
+	}
+	return t.scan(&tables.Table{Table: stored}), nil
+}
 
 func (t *Translator) scan(table *tables.Table) *Relation {
 	r, paths := &Relation{Names: table.Columns.Names()}, map[expr.Slot]schema.Path{}
@@ -204,7 +216,7 @@ func (t *Translator) scan(table *tables.Table) *Relation {
 	}
 	r.Plan.Source, r.rows = table.Source(paths), t.estimatedRows(table)
 	for slot, path := range paths {
-		t.slots[slot] = slotInfo{scan: r.Scan(), path: path, column: slot, masks: table.Masks, tableRows: r.rows}
+		t.slots[slot] = slotInfo{scan: r.Scan(), path: path, column: slot, table: table.Table, tableRows: r.rows}
 	}
 	if table.Snapshot != nil {
 		t.Reads[table.Snapshot.Table]++

@@ -120,8 +120,11 @@ func (s *Select) output(r *Relation, declared sql.Schema) error {
 		var e expr.Expr
 		var err error
 		if r.items == nil {
-			e = s.Use(r.Columns[i])
-		} else if e, err = s.native(r.items[i]); err != nil && !errors.Is(err, errNoKernel) {
+			e, err = r.Columns[i], s.Use(r.Columns[i])
+		} else {
+			e, err = s.native(r.items[i])
+		}
+		if err != nil && !errors.Is(err, errNoKernel) {
 			return err
 		}
 		if _, isCall := e.(*expr.Call); r.items != nil && (e == nil || isCall || isConstant(s.withoutAlias(r.items[i]))) {
@@ -140,14 +143,14 @@ func (s *Select) output(r *Relation, declared sql.Schema) error {
 
 // Prepare runs the query's builds.
 func (s *Select) Prepare() error {
-	return exec.RunBuilds(s.ctx, session.Of(s.ctx).Env(s.ctx), s.Builds)
+	return exec.RunBuilds(s.ctx, session.Of(s.ctx).Env(), s.Builds)
 }
 
 // Explain describes the plan, and runs it first if asked to analyze it.
 func (s *Select) Explain() (lines []string, err error) {
 	if s.explanation == Analyzed {
 		if err = s.Prepare(); err == nil {
-			err = s.Plan.Each(s.ctx, session.Of(s.ctx).Env(s.ctx), func(feed exec.Feed) error {
+			err = s.Plan.Each(s.ctx, session.Of(s.ctx).Env(), func(feed exec.Feed) error {
 				return feed(func(b *expr.Batch, rows expr.Rows) error {
 					_, err := expr.EvalAll(s.Columns, b, rows)
 					return err
@@ -160,7 +163,7 @@ func (s *Select) Explain() (lines []string, err error) {
 		lines = note.lines(append(lines, "  Subquery:"), "    ", s.started)
 	}
 	if s.explanation == Analyzed {
-		lines = append(lines, fmt.Sprintf("total_ms=%.1f spilled=%v", float64(time.Since(s.started).Microseconds())/1000, session.Of(s.ctx).Env(s.ctx).Spilled()))
+		lines = append(lines, fmt.Sprintf("total_ms=%.1f spilled=%v", float64(time.Since(s.started).Microseconds())/1000, session.Of(s.ctx).Env().Spilled()))
 	}
 	return lines, err
 }
@@ -168,7 +171,7 @@ func (s *Select) Explain() (lines []string, err error) {
 // IsConstantRow reports whether a query only lists values that read nothing, as SELECT @@version does.
 func IsConstantRow(n sql.Node) bool {
 	project, ok := n.(*plan.Project)
-	if !ok || slices.ContainsFunc(project.Projections, func(e sql.Expression) bool { return len(e.Children()) > 1 || readsRows(e) }) {
+	if !ok || slices.ContainsFunc(project.Projections, func(e sql.Expression) bool { return len(e.Children()) > 1 || ReadsRows(e) }) {
 		return false
 	}
 	return isDual(project.Child) && !slices.ContainsFunc(project.Projections, func(e sql.Expression) bool {

@@ -144,7 +144,10 @@ func (t *Translator) in(left []sql.Expression, q *plan.Subquery) (expr.Predicate
 		if hasCollation(part) {
 			return nil, errNoKernel
 		}
-		if keys[i], r.Columns[i], err = t.coerce(keys[i], t.Use(r.Columns[i])); err != nil {
+		if err := t.Use(r.Columns[i]); err != nil {
+			return nil, err
+		}
+		if keys[i], r.Columns[i], err = t.coerce(keys[i], r.Columns[i]); err != nil {
 			return nil, err
 		}
 	}

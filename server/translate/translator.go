@@ -19,8 +19,8 @@ import (
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
+	"dredge/server/engine"
 	"dredge/server/session"
-	"dredge/server/tables"
 	"dredge/server/value"
 )
 
@@ -72,17 +72,15 @@ type slotInfo struct {
 	column expr.Slot
 	// carriers are the operators that the column has to be carried through to be used from here on.
 	carriers []carrier
-	// masks are those of its table, which the scan of a change's target does not apply.
-	masks exec.Masks
+	// table is the one that the column is of, as the user may see it. The scan of a change's target has no masks.
+	table *engine.Table
 	// tableRows is the size of the table that scan reads.
 	tableRows float64
 }
 
 // New returns a translator for a statement that changes data, or for a query.
 func New(ctx *sql.Context, a *analyzer.Analyzer, changesData bool) (*Translator, error) {
-	own := session.Of(ctx)
-	own.Changing = own.Changing || changesData
-	convert, err := own.Converter(ctx)
+	convert, err := session.Of(ctx).Converter(ctx)
 	s := &shared{ctx: ctx, analyzer: a, Converter: convert, strict: changesData, Reads: map[*delta.Table]int{}, slots: make([]slotInfo, exec.Position+1)}
 	s.scalars, s.declined = map[*plan.Subquery]expr.Expr{}, map[sql.Node]error{}
 	return (&Translator{shared: s}).Scope(), err
@@ -121,18 +119,32 @@ func (t *Translator) NewColumn(of schema.Type) expr.Column {
 }
 
 // Use notes that an expression is used here, so that the operators since its source carry it.
-func (t *Translator) Use(e expr.Expr) expr.Expr {
-	if c, ok := e.(expr.Column); ok && !t.apart {
-		if info := t.slots[c.Slot]; t.strict {
-			tables.NoteUse(t.ctx, info.masks, info.path)
-		}
-		for _, table := range t.slots[t.slots[c.Slot].column].carriers {
-			if !table.Carries(c.Slot) {
-				table.Carry(c)
-			}
+// It refuses a masked column to a statement that changes data.
+func (t *Translator) Use(e expr.Expr) error {
+	c, ok := e.(expr.Column)
+	if !ok || t.apart {
+		return nil
+	}
+	info := t.slots[c.Slot]
+	if t.strict && info.table != nil {
+		if err := info.table.CheckUse(info.path); err != nil {
+			return err
 		}
 	}
-	return e
+	for _, table := range t.slots[info.column].carriers {
+		if !table.Carries(c.Slot) {
+			table.Carry(c)
+		}
+	}
+	return nil
+}
+
+// UseAs is Use, and then Cast.
+func (t *Translator) UseAs(e expr.Expr, to schema.Type, what string) (expr.Expr, error) {
+	if err := t.Use(e); err != nil {
+		return nil, err
+	}
+	return t.Cast(e, to, what)
 }
 
 // resolve returns a column's expression without using it.
@@ -161,6 +173,6 @@ func (t *Translator) structField(parent expr.Expr, at int) (expr.Expr, bool) {
 		}
 	}
 	field := t.NewColumn(path.Last().Type)
-	t.slots[field.Slot], info.scan.Columns[field.Slot] = slotInfo{scan: info.scan, path: path, column: info.column, masks: info.masks, tableRows: info.tableRows}, path
+	t.slots[field.Slot], info.scan.Columns[field.Slot] = slotInfo{scan: info.scan, path: path, column: info.column, table: info.table, tableRows: info.tableRows}, path
 	return field, true
 }

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -79,13 +80,13 @@ func (t *Translator) Constant(e sql.Expression, to schema.Type, name string) (an
 func (t *Translator) runBuildsSince(before int) error {
 	builds := t.Builds[before:]
 	t.Builds = t.Builds[:before:before]
-	return exec.RunBuilds(t.ctx, session.Of(t.ctx).Env(t.ctx), builds)
+	return exec.RunBuilds(t.ctx, session.Of(t.ctx).Env(), builds)
 }
 
 // native translates what needs no call to GMS for each row. For the rest it returns nil.
 func (t *Translator) native(e sql.Expression) (expr.Expr, error) {
 	if reference, err := t.reference(e); reference != nil || err != nil {
-		return t.Use(reference), err
+		return reference, cmp.Or(err, t.Use(reference))
 	}
 	switch e := e.(type) {
 	case *expression.Alias:
@@ -141,15 +142,16 @@ func isVolatile(e sql.Expression) bool {
 	return ok && slices.Contains(volatileFunctions, strings.ToLower(f.FunctionName())) || slices.ContainsFunc(e.Children(), isVolatile)
 }
 
-func readsRows(e sql.Expression) bool {
+// ReadsRows reports whether an expression has a column or a subquery in it.
+func ReadsRows(e sql.Expression) bool {
 	switch e.(type) {
 	case *expression.GetField, *plan.Subquery, *plan.ExistsSubquery, sql.WindowAdaptableExpression:
 		return true
 	}
-	return slices.ContainsFunc(e.Children(), readsRows)
+	return slices.ContainsFunc(e.Children(), ReadsRows)
 }
 
-func isConstant(e sql.Expression) bool { return !readsRows(e) && !isVolatile(e) }
+func isConstant(e sql.Expression) bool { return !ReadsRows(e) && !isVolatile(e) }
 
 func (t *Translator) constant(e sql.Expression) (expr.Constant, error) {
 	v, err := t.evaluator(e)(nil)
@@ -273,7 +275,10 @@ func (t *Translator) extractArguments(e sql.Expression, c *expr.Call, isRoot boo
 		return nil, err
 	}
 	if arg != nil {
-		slot, isColumn := t.Use(arg).(expr.Column)
+		if err := t.Use(arg); err != nil {
+			return nil, err
+		}
+		slot, isColumn := arg.(expr.Column)
 		at := slices.IndexFunc(c.Args, func(known expr.Expr) bool { k, ok := known.(expr.Column); return ok && isColumn && k.Slot == slot.Slot })
 		if at < 0 {
 			at, c.Args = len(c.Args), append(c.Args, arg)

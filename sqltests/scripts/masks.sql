@@ -167,7 +167,7 @@ CREATE TABLE kept (id INT) TBLPROPERTIES ('dredge.tag.retention' = 'FOREVER');
 error 1142 GRANT RETENTION
 
 GRANT PII email TO ana;
-error 1142 denied
+error 1227 denied
 
 @as root
 SELECT * FROM crm.people WHERE id = 11;
@@ -180,7 +180,7 @@ GRANT PII email TO support;
 GRANT support TO seniors;
 GRANT analysts, scientists, seniors TO ana;
 GRANT PII email TO nobody;
-error 1210 no user or role
+error 1410 no user or role
 
 @as ana
 ALTER TABLE people ALTER COLUMN born UNSET TAGS ('pii');
@@ -213,7 +213,7 @@ SELECT max(email), current_role() FROM people;
 NULL | NONE
 
 SET ROLE support;
-error 1142 not granted
+error 3530 not granted
 
 SET ROLE ALL EXCEPT analysts, scientists;
 SELECT max(email) FROM people;
@@ -229,7 +229,7 @@ root | * | clear | NULL | NULL | NULL
 @as root
 REVOKE PII email FROM support;
 REVOKE PII email FROM support;
-error 1210 no grant of email
+error 1141 no grant of email
 
 @as ana
 SELECT max(email) FROM people;

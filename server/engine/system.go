@@ -1,4 +1,4 @@
-package tables
+package engine
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/tidwall/gjson"
 
 	"dredge/catalog"
@@ -20,9 +19,7 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/privacy/ledger"
-	"dredge/privacy/mask"
 	"dredge/server/audit"
-	"dredge/server/session"
 )
 
 // A systemView is a table of the system database.
@@ -31,14 +28,7 @@ type systemView struct {
 	produce producer
 }
 
-// A viewer is whoever reads one.
-type viewer struct {
-	session.Resources
-	clearance mask.Clearance
-	env       *exec.Env
-}
-
-type producer func(ctx context.Context, v viewer, emit func([]any) error) error
+type producer func(ctx context.Context, v *Session, emit func([]any) error) error
 
 // metricNames lists, for each metric column of dredge.history, what Spark and delta-rs call it.
 var metricNames = [][]string{
@@ -60,9 +50,9 @@ var systemViews = map[string]systemView{
 	},
 	"tables": {
 		schema.Columns("database_name, table_name, version long, num_files long, size_bytes long, hidden_rows long, problem"),
-		perTable(func(_ context.Context, v viewer, s *delta.Snapshot, unreadable error) ([][]any, error) {
+		perTable(func(_ context.Context, v *Session, s *delta.Snapshot, unreadable error) ([][]any, error) {
 			if unreadable != nil {
-				return [][]any{{nil, nil, nil, nil, v.clearance.Paths(unreadable.Error())}}, nil
+				return [][]any{{nil, nil, nil, nil, v.Clearance().Paths(unreadable.Error())}}, nil
 			}
 			return [][]any{{s.Version, int64(len(s.Files)), delta.Bytes(s.Files), s.HiddenRows(), nil}}, nil
 		}),
@@ -72,11 +62,11 @@ var systemViews = map[string]systemView{
 
 var storedTables = map[string]catalog.SystemTable{ledger.Steps.Name: ledger.Steps, audit.Table.Name: audit.Table}
 
-func historyRows(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
+func historyRows(ctx context.Context, v *Session, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
 	if unreadable != nil {
 		return nil, nil
 	}
-	events, err := v.Lake.History(ctx, s, math.MaxInt)
+	events, err := v.engine.lake.History(ctx, s, math.MaxInt)
 	for _, e := range events {
 		row := []any{e.Version, e.Time.UnixMicro()}
 		for _, text := range []string{e.UserName, e.Operation, e.Parameters, e.Metrics, e.Engine} {
@@ -99,51 +89,49 @@ func systemTableNames() []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(systemViews)), maps.Keys(storedTables))))
 }
 
-func (t *Table) openSystem(ctx *sql.Context) error {
-	if table, ok := storedTables[strings.ToLower(t.name)]; ok {
-		return t.openStored(ctx, table)
+func (s *Session) openSystem(ctx context.Context, t *Table) (*Table, error) {
+	t.Name.Table = strings.ToLower(t.Name.Table)
+	if table, ok := storedTables[t.Name.Table]; ok {
+		return s.openStored(ctx, t, table)
 	}
-	view, ok := systemViews[strings.ToLower(t.name)]
+	view, ok := systemViews[t.Name.Table]
 	if !ok {
-		return fault.NoTable
+		return nil, Located{Name: t.Name}.ErrMissing()
 	}
-	own := session.Of(ctx)
-	clearance, err := own.Clearance()
-	v := viewer{own.Resources, clearance, own.Env(ctx)}
-	t.name, t.Columns = strings.ToLower(t.name), view.columns
-	t.Source = func(paths map[expr.Slot]schema.Path) exec.Source {
+	s.Env() // the rows are produced by a worker, which must not be the first to ask for it
+	t.Columns = view.columns
+	t.source = func(paths Slots, _ exec.Masks) exec.Source {
 		source := exec.Rows{Columns: make([]expr.Column, len(view.columns.Fields))}
 		for slot, path := range paths {
 			source.Columns[view.columns.Index(path[0].Name)] = expr.Column{Slot: slot, Of: path[0].Type}
 		}
-		source.Produce = func(ctx context.Context, emit func([]any) error) error { return view.produce(ctx, v, emit) }
+		source.Produce = func(ctx context.Context, emit func([]any) error) error { return view.produce(ctx, s, emit) }
 		return source
 	}
-	return err
+	return t, nil
 }
 
 // openStored reads a system table as any other, once the query log has caught up.
-func (t *Table) openStored(ctx *sql.Context, table catalog.SystemTable) error {
-	own := session.Of(ctx)
-	if table.Name == audit.Table.Name && !own.Listing {
-		if err := own.Audit.Flush(ctx); err != nil {
-			ctx.Warn(0, "the latest entries cannot be written yet: %s", err)
+func (s *Session) openStored(ctx context.Context, t *Table, table catalog.SystemTable) (*Table, error) {
+	if table.Name == audit.Table.Name && !s.Listing {
+		if err := s.engine.Audit.Flush(ctx); err != nil {
+			s.warn("the latest entries cannot be written yet", err)
 		}
 	}
-	s, err := table.Latest(ctx, own.Lake)
-	if err == nil {
-		known := *s
-		known.Schema, known.Metadata, t.name = table.Columns, cmp.Or(s.Metadata, new(delta.Metadata)), table.Name
-		err = t.scan(ctx, &known)
+	latest, err := table.Latest(ctx, s.engine.lake)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	known := *latest
+	known.Schema, known.Metadata = table.Columns, cmp.Or(latest.Metadata, new(delta.Metadata))
+	return t.scanning(ctx, &known)
 }
 
 // perTable gives rows for each table in the lake, after its name. A table that
 // cannot be read comes with its error instead of a snapshot.
-func perTable(rowsOf func(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error) ([][]any, error)) producer {
-	return func(ctx context.Context, v viewer, emit func([]any) error) error {
-		all, err := v.Lake.All(ctx)
+func perTable(rowsOf func(ctx context.Context, v *Session, s *delta.Snapshot, unreadable error) ([][]any, error)) producer {
+	return func(ctx context.Context, v *Session, emit func([]any) error) error {
+		all, err := v.engine.lake.All(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,11 +1,9 @@
-package tables
+package engine
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"dredge/lakefmt/column"
@@ -14,7 +12,6 @@ import (
 	"dredge/privacy/ledger"
 	"dredge/privacy/policy"
 	"dredge/privacy/retention"
-	"dredge/server/access"
 )
 
 var (
@@ -22,33 +19,38 @@ var (
 
 	retentionView = systemView{
 		schema.Columns("database_name, table_name, kind, rule, column_name, expires_before timestamp, oldest_row timestamp, overdue boolean, detail"),
-		func(ctx context.Context, v viewer, emit func([]any) error) error {
+		func(ctx context.Context, v *Session, emit func([]any) error) error {
 			return cmp.Or(perTable(windowRows)(ctx, v, emit), zoneRows(ctx, v, emit))
 		},
 	}
 )
 
-func accessRows(_ context.Context, v viewer, emit func([]any) error) (err error) {
-	holdings := v.Accounts.Holdings()
-	for _, account := range slices.SortedFunc(maps.Keys(holdings), func(a, b access.Account) int { return cmp.Compare(a.String(), b.String()) }) {
-		for _, g := range holdings[account] {
-			row := []any{account.User, account.Host, g.Category, "clear", nil, column.NullIfZero(g.By), ledger.Micros(g.At)}
-			if g.AsHash {
-				row[3] = "hash"
+func accessRows(_ context.Context, v *Session, emit func([]any) error) error {
+	directory, err := v.engine.Accounts.Directory()
+	if err != nil {
+		return err
+	}
+	for _, account := range directory.All() {
+		for _, holder := range directory.WithRoles(account, account.RoleNames()) {
+			for _, g := range holder.PII {
+				row := []any{account.User, account.Host, g.Category, "clear", nil, column.NullIfZero(g.By), ledger.Micros(g.At)}
+				if g.AsHash {
+					row[3] = "hash"
+				}
+				if holder != account {
+					row[4] = holder.User
+				}
+				err = cmp.Or(err, emit(row))
 			}
-			if g.To != account {
-				row[4] = g.To.User
-			}
-			err = cmp.Or(err, emit(row))
 		}
 	}
 	return err
 }
 
-func windowRows(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error) ([][]any, error) {
+func windowRows(ctx context.Context, v *Session, s *delta.Snapshot, unreadable error) ([][]any, error) {
 	var w policy.Window
 	if unreadable == nil {
-		s, _, unreadable = v.Lake.Recorded(ctx, s)
+		s, _, unreadable = v.engine.lake.Recorded(ctx, s)
 	}
 	if unreadable == nil {
 		w, unreadable = policy.WindowOf(s)
@@ -56,21 +58,21 @@ func windowRows(ctx context.Context, v viewer, s *delta.Snapshot, unreadable err
 	var name, start, oldest, overdue, detail any
 	if w.Column != nil {
 		name, start = w.Column.String(), w.Start(time.Now()).UnixMicro()
-		governed, err := v.Lake.Governed(ctx, s)
-		if masks := v.clearance.Over(governed.Schema); err == nil && (masks == nil || masks.Of(w.Column) == nil) {
-			oldest, err = retention.Oldest(ctx, v.env, s, w)
+		masks, err := v.masksOf(ctx, s)
+		if err == nil && (masks == nil || masks.Of(w.Column) == nil) {
+			oldest, err = retention.Oldest(ctx, v.Env(), s, w)
 			overdue = oldest != nil && oldest.(int64) < start.(int64)
 		}
 		unreadable = err
 	}
 	if unreadable != nil {
-		detail = v.clearance.Paths(unreadable.Error())
+		detail = v.Clearance().Paths(unreadable.Error())
 	}
 	return [][]any{{"table", column.NullIfZero(w.Rule), name, start, oldest, overdue, detail}}, context.Cause(ctx)
 }
 
-func zoneRows(ctx context.Context, v viewer, emit func([]any) error) error {
-	zones, err := retention.Zones(ctx, v.Lake)
+func zoneRows(ctx context.Context, v *Session, emit func([]any) error) error {
+	zones, err := retention.Zones(ctx, v.engine.lake)
 	for _, z := range zones {
 		rule, expires, detail := policy.Forever, any(nil), z.Dir
 		if z.Days > 0 {

@@ -1,4 +1,4 @@
-package tables
+package engine
 
 import (
 	"context"
@@ -23,11 +23,11 @@ var (
 )
 
 // tagRows lists the tags that hold, and says where the table's own metadata differs.
-func tagRows(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
+func tagRows(ctx context.Context, v *Session, s *delta.Snapshot, unreadable error) (rows [][]any, _ error) {
 	if unreadable != nil {
 		return nil, nil
 	}
-	tagged, drifted, err := v.Lake.Recorded(ctx, s)
+	tagged, drifted, err := v.engine.lake.Recorded(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +52,8 @@ func tagRows(ctx context.Context, v viewer, s *delta.Snapshot, unreadable error)
 	return rows, nil
 }
 
-func erasureRows(ctx context.Context, v viewer, emit func([]any) error) error {
-	all, err := ledger.All(ctx, v.Lake)
+func erasureRows(ctx context.Context, v *Session, emit func([]any) error) error {
+	all, err := ledger.All(ctx, v.engine.lake)
 	at, now := ledger.Micros, time.Now()
 	for i := 0; i < len(all) && err == nil; i++ {
 		r := all[i]

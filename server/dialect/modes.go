@@ -1,0 +1,34 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+)
+
+// WithBackticks spells the first statement of some SQL as it reads under ANSI_QUOTES, where "a" is a name.
+// It then means the same under any mode, which matters for a view or an event that is stored.
+func WithBackticks(sql string) string {
+	tokens, _, _ := lex(sql) // the parse that follows reports any error
+	var spelled strings.Builder
+	copied := 0
+	for _, t := range tokens {
+		if t.kind == text && t.source[0] == '"' {
+			name := strings.ReplaceAll(t.source[1:len(t.source)-1], `""`, `"`)
+			spelled.WriteString(sql[copied:t.at] + QuoteName(name))
+			copied = t.end()
+		}
+	}
+	return spelled.String() + sql[copied:]
+}
+
+// HasPipes reports whether any of some statements has the operator ||.
+func HasPipes(sql string) bool {
+	for sql != "" {
+		tokens, rest, _ := lex(sql) // one that does not lex fails when it is parsed
+		if slices.ContainsFunc(tokens, func(t token) bool { return t.is("|") && strings.HasPrefix(sql[t.at:], "||") }) {
+			return true
+		}
+		sql = rest
+	}
+	return false
+}
