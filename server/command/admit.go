@@ -19,6 +19,12 @@ func Admit(ctx *sql.Context, parsed ast.Statement) error {
 			return sql.ErrUnknownPreparedStatement.New(st.Name)
 		}
 		return Admit(ctx, prepared)
+	case *ast.Prepare:
+		// GMS would answer a SHOW of something hidden with "not found". Every statement is admitted again when it is executed.
+		prepared, _ := ast.Parse(st.Expr)
+		if show, isShow := prepared.(*ast.Show); isShow {
+			return Admit(ctx, show)
+		}
 	case *ast.Show:
 		s.Describing = true
 	case *ast.DDL:

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"dredge/server/session"
 	"cmp"
 	"errors"
 	"path"
@@ -36,6 +37,32 @@ func (r *runner) dropTables(d *dialect.DropTable) error {
 		if l.Temporary {
 			r.SetTemporary(l.Name, nil)
 		} else if err := r.Lake.Drop(r.ctx, l.Table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropViews drops none unless all exist, as in MySQL.
+func (r *runner) dropViews(d *dialect.DropView) error {
+	var stored []engine.Name
+	for _, name := range d.Names {
+		view, err := r.View(r.ctx, r.named(name))
+		switch {
+		case r.TempViews[session.TempKey(r.named(name))] != "":
+		case err != nil:
+			return err
+		case view != nil:
+			stored = append(stored, r.named(name))
+		case !d.IfExists:
+			return sql.ErrViewDoesNotExist.New(r.named(name).Database, name.Table)
+		}
+	}
+	for _, name := range d.Names {
+		delete(r.TempViews, session.TempKey(r.named(name)))
+	}
+	for _, name := range stored {
+		if err := r.SetView(r.ctx, name, nil); err != nil {
 			return err
 		}
 	}

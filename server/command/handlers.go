@@ -81,6 +81,8 @@ func handlerOf(statement dialect.Statement) handler {
 		return handler{unlessTemporary(s.Temporary), with((*runner).createTable, s), count}
 	case *dialect.DropTable:
 		return handler{unlessTemporary(s.Temporary), with((*runner).dropTables, s), count}
+	case *dialect.DropView:
+		return handler{reads, with((*runner).dropViews, s), count}
 	case *dialect.CreateTempView:
 		return handler{reads, with((*runner).createTempView, s), count}
 	case *dialect.CreateDatabase:

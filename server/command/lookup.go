@@ -80,6 +80,9 @@ func (p *pseudonymizing) match(lookup schema.Type) (schema.Type, error) {
 		if policy.Categories(c.Field) == nil {
 			c.Field = policy.WithTags(c.Field, map[string]string{policy.TagPII: policy.Unsorted})
 		}
+		if err := p.RequireCleared(c.Field); err != nil {
+			return lookup, err
+		}
 		if lookup.Index(c.into) < 0 && i == 0 {
 			lookup.Fields = append(lookup.Fields, schema.Optional(c.into, text))
 		} else if lookup.Index(c.into) < 0 {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -47,9 +48,9 @@ func privilegesOf(s *session.Session, statement any) (privileges, error) {
 	inDatabaseOf := func(name dialect.Name, p auth.Privilege) auth.Need {
 		return on(dialect.Name{Database: name.Database}, p)
 	}
-	onEach := func(names []dialect.Name, need func(dialect.Name) []auth.Need) (all privileges) {
+	onEach := func(names []dialect.Name, p auth.Privilege) (all privileges) {
 		for _, name := range names {
-			all.needs = append(all.needs, need(name)...)
+			all.needs = append(all.needs, on(name, p))
 		}
 		return all
 	}
@@ -98,11 +99,16 @@ func privilegesOf(s *session.Session, statement any) (privileges, error) {
 		if st.Temporary {
 			return none, nil
 		}
-		return onEach(st.Names, func(name dialect.Name) []auth.Need { return []auth.Need{on(name, auth.Drop)} }), nil
+		return onEach(st.Names, auth.Drop), nil
 	case *dialect.CreateTempView:
 		return none, nil
 	case *ast.DDL:
-		return privilegesOfViews(s, st)
+		return privilegesOfCreateView(s, st)
+	case *dialect.DropView:
+		isTemporary := func(name dialect.Name) bool {
+			return s.TempViews[session.TempKey(s.Complete(name.Database, name.Table))] != ""
+		}
+		return onEach(slices.DeleteFunc(slices.Clone(st.Names), isTemporary), auth.Drop), nil
 	case *dialect.CreateDatabase:
 		return needing(on(dialect.Name{Database: st.Name}, auth.Create)), nil
 	case *dialect.DropDatabase:
@@ -187,7 +193,7 @@ func privilegesOf(s *session.Session, statement any) (privileges, error) {
 	case *ast.Set:
 		return privilegesOfSet(st)
 	case *dialect.LockTables:
-		return onEach(st.Tables, func(name dialect.Name) []auth.Need { return []auth.Need{on(name, auth.Select|auth.LockTables)} }), nil
+		return onEach(st.Tables, auth.Select|auth.LockTables), nil
 	case *ast.Show:
 		switch strings.ToLower(st.Type) {
 		case ast.CreateViewStr:
@@ -212,24 +218,18 @@ func nameOfAST(t ast.TableName) dialect.Name {
 	return dialect.Name{Database: t.DbQualifier.String(), Table: t.Name.String()}
 }
 
-// privilegesOfViews is for the only DDL that GMS runs.
-func privilegesOfViews(s *session.Session, ddl *ast.DDL) (p privileges, _ error) {
-	if view := ddl.ViewSpec; view != nil && ddl.Action == ast.CreateStr {
-		if view.Definer != "" || strings.EqualFold(view.Security, "DEFINER") {
-			return none, fault.Unsupported.New("a view runs with the privileges and masks of whoever reads it, so it has no DEFINER")
-		}
-		name := nameOfAST(view.ViewName)
-		return needing(auth.Need{Privileges: auth.CreateView | onlyIf(ddl.OrReplace, auth.Drop), On: s.Complete(name.Database, name.Table)}), nil
-	}
-	if len(ddl.FromViews) == 0 {
+// privilegesOfCreateView is for the only DDL that GMS runs.
+func privilegesOfCreateView(s *session.Session, ddl *ast.DDL) (privileges, error) {
+	view := ddl.ViewSpec
+	if view == nil || ddl.Action != ast.CreateStr {
 		return none, errNoSuchStatement
 	}
-	for _, view := range ddl.FromViews {
-		if name := s.Complete(view.DbQualifier.String(), view.Name.String()); s.TempViews[session.TempKey(name)] == "" {
-			p.needs = append(p.needs, auth.Need{Privileges: auth.Drop, On: name})
-		}
+	if view.Definer != "" || strings.EqualFold(view.Security, "DEFINER") {
+		return none, fault.Unsupported.New("a view runs with the privileges and masks of whoever reads it, so it has no DEFINER")
 	}
-	return p, nil
+	name := nameOfAST(view.ViewName)
+	needed := auth.CreateView | onlyIf(ddl.OrReplace, auth.Drop)
+	return needing(auth.Need{Privileges: needed, On: s.Complete(name.Database, name.Table)}), nil
 }
 
 func privilegesOfSet(set *ast.Set) (p privileges, _ error) {

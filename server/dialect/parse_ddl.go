@@ -52,6 +52,11 @@ func (p *parser) drop() Statement {
 		p.accept("RESTRICT")
 		return d
 	}
+	if p.accept("VIEW") {
+		d := &DropView{IfExists: p.accept("IF EXISTS"), Names: list(p, p.table)}
+		p.accept("RESTRICT", "CASCADE") // MySQL gives neither a meaning
+		return d
+	}
 	d := &DropTable{Temporary: p.accept("TEMPORARY", "TEMP")}
 	if !p.accept("TABLE", "TABLES") {
 		return nil

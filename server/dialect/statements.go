@@ -191,6 +191,12 @@ type DropTable struct {
 	Temporary, IfExists bool
 }
 
+// DropView is DROP VIEW.
+type DropView struct {
+	Names    []Name
+	IfExists bool
+}
+
 // Truncate is TRUNCATE TABLE.
 type Truncate struct{ Table Name }
 

@@ -90,6 +90,16 @@ func (s *Session) RequireClear(ctx context.Context, table *delta.Snapshot, chose
 	return nil
 }
 
+// RequireCleared refuses columns, of a table that is yet to be defined, whose tags would mask them for the principal.
+func (s *Session) RequireCleared(columns ...schema.Field) error {
+	for _, f := range columns {
+		if s.Clearance().Lacks(f) != "" {
+			return errMasked(schema.Path{f})
+		}
+	}
+	return nil
+}
+
 // Eraser returns what finds and erases people, for a statement that has been authorized to.
 // rules binds a table's constraints and generated columns.
 func (s *Session) Eraser(rules func(*delta.Snapshot) (*dml.Rules, []exec.Build, error)) (*privacy.Eraser, error) {
