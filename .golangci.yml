@@ -48,3 +48,16 @@ linters:
           deny:
             - pkg: dredge/lakefmt/parquet
               desc: the server knows tables, and no file format
+        engine:
+          files: ["**/server/engine/**", "**/server/state/**"]
+          deny:
+            - pkg: github.com/dolthub
+              desc: every door comes in here, so it knows no protocol and no SQL
+            - pkg: dredge/server/dialect
+            - pkg: dredge/server/session
+        auth:
+          files: ["**/server/auth/**"]
+          deny:
+            - pkg: dredge/server/engine
+            - pkg: dredge/server/dialect
+            - pkg: github.com/dolthub/vitess/go/vt/sqlparser

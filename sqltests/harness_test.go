@@ -66,7 +66,9 @@ type site struct {
 	engine           *server.Engine
 	address          string
 	stop             func()
-	root             *client
+	// keepsPassword is set if root's is the one in the state folder.
+	keepsPassword bool
+	root          *client
 }
 
 func newSiteAt(t *testing.T, url string) *site {
@@ -80,8 +82,14 @@ func (s *site) start() { s.startOn(s.storage()) }
 func (s *site) startOn(lake store.Store) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.disk = &Disk{Store: lake}
-	engine := Must(server.Open(ctx, server.Config{Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention, RootPassword: rootPassword,
-		Address: catalog.Address{Root: cmp.Or(s.url, s.lake)}, Cluster: cluster.Cluster{Scheduler: &s.workers, From: math.MaxInt64}}))
+	config := server.Config{
+		Lake: s.disk, State: s.state, Memory: s.memory, QueryLogRetention: s.logRetention,
+		Address: catalog.Address{Root: cmp.Or(s.url, s.lake)}, Cluster: cluster.Cluster{Scheduler: &s.workers, From: math.MaxInt64},
+	}
+	if !s.keepsPassword {
+		config.RootPassword = rootPassword
+	}
+	engine := Must(server.Open(ctx, config))
 	listener := Must(engine.Listen("127.0.0.1:0", s.limits))
 	served := make(chan error)
 	go func() { served <- listener.Serve(ctx) }()
@@ -119,6 +127,8 @@ type client struct {
 	db       *sql.DB
 	conn     *sql.Conn
 	prepares bool
+	// columns are those of the last answer.
+	columns []string
 }
 
 func (s *site) dial(config *mysql.Config) (*client, error) {
@@ -151,8 +161,9 @@ func (c *client) query(statement string) (table [][]string, err error) {
 		return nil, err
 	}
 	defer rows.Close()
+	c.columns = Must(rows.Columns())
 	for rows.Next() {
-		values := make([]any, len(Must(rows.Columns())))
+		values := make([]any, len(c.columns))
 		for i := range values {
 			values[i] = new(sql.NullString)
 		}

@@ -20,13 +20,14 @@ var (
 	randomQueries = flag.Int("queries", 600, "how many random queries to run")
 )
 
-// mySQL connects to the real MySQL, in a new database whose strings compare by bytes.
-func (s *site) mySQL() *client {
-	config := s.config("root", "")
+// mySQL connects to the real MySQL. Root gets a new database, whose strings compare by bytes.
+func (s *site) mySQL(user, password string) *client {
+	config := s.config(user, password)
 	config.Addr = mySQLAddress
-	c, name := Must(s.dial(config)), "test_"+rand.Text()
-	for _, statement := range []string{"CREATE DATABASE " + name + " COLLATE utf8mb4_0900_bin", "USE " + name, "SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin", "SET time_zone = '+00:00'"} {
-		c.must(statement)
+	c := Must(s.dial(config))
+	c.all("SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin", "SET time_zone = '+00:00'")
+	if name := "test_" + rand.Text(); user == "root" {
+		c.all("CREATE DATABASE "+name+" COLLATE utf8mb4_0900_bin", "USE "+name)
 	}
 	return c
 }
@@ -157,7 +158,7 @@ func TestRandomQueries(t *testing.T) {
 	fallback, judges := s.connect("root", rootPassword), map[string]*client{}
 	fallback.must("SET dredge_vectorized = 0")
 	if judges["the fallback"] = fallback; mySQLAddress != "" {
-		judges["MySQL"] = s.mySQL()
+		judges["MySQL"] = s.mySQL("root", "")
 	}
 	for _, statement := range []string{
 		"CREATE TABLE a " + randomColumns, "CREATE TABLE b " + randomColumns,

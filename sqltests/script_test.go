@@ -47,13 +47,15 @@ func (s *script) switchTo(name, password string) {
 	if s.current = name; s.clients[name] != nil {
 		return
 	}
-	user := name
+	user, own := name, password
 	if password == "" {
-		user, password = "root", rootPassword
+		user, own = "root", rootPassword
 	}
-	c := s.connect(user, password)
+	var c *client
 	if s.way == "MySQL" {
-		c = s.mySQL()
+		c = s.mySQL(user, password)
+	} else {
+		c = s.connect(user, own)
 	}
 	if s.clients[name], c.prepares = c, s.way == "prepared"; s.way == "slow" {
 		c.must("SET dredge_pruning = 0, dredge_page_copy = 0, dredge_vectorized = 0")

@@ -40,8 +40,10 @@ const (
 	// These are about managing accounts.
 	Account   Kind = "the account cannot be changed so"
 	NoAccount Kind = "no such account"
-	NoRole Kind = "role not granted"
+	NoRole    Kind = "role not granted"
 	NoGrant   Kind = "no such grant"
+	// NoTableGrant is NoGrant for a table, to which MySQL gives a code of its own.
+	NoTableGrant Kind = "no such grant on a table"
 	// These are about transactions and settings.
 	ReadOnly      Kind = "the transaction is read-only"
 	InTransaction Kind = "a transaction is in progress"

@@ -64,14 +64,17 @@ func (e *Editor) Revoke(privileges Privilege, on Object, from Name) error {
 	if err != nil {
 		return err
 	}
-	granted := account.grantedOn(on)
+	granted, noGrant := account.grantedOn(on), fault.NoGrant
+	if on.Table != "" {
+		noGrant = fault.NoTableGrant
+	}
 	if granted == 0 && on != Lake {
-		return fault.NoGrant.New("There is no such grant defined for user %s on %s", from.quoted(), on)
+		return noGrant.New("There is no such grant defined for user %s on %s", from.quoted(), on)
 	}
 	// What was granted on a database still holds for each of its tables, so this REVOKE would mislead.
 	for _, wider := range account.Grants {
 		if kept := wider.Privileges & privileges; kept != 0 && granted&privileges == 0 && wider.On.Contains(on) {
-			return fault.NoGrant.New("user %s has %s on more than %s, and a part cannot be revoked", from.quoted(), kept, on)
+			return noGrant.New("user %s has %s on more than %s, and a part cannot be revoked", from.quoted(), kept, on)
 		}
 	}
 	account.setGranted(on, granted&^privileges)

@@ -1,11 +1,12 @@
 package command
 
 import (
-	"dredge/server/session"
 	"cmp"
 	"errors"
 	"path"
 	"slices"
+
+	"dredge/server/session"
 
 	"github.com/dolthub/go-mysql-server/sql"
 

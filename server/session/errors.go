@@ -31,6 +31,7 @@ var kinds = []struct {
 	{fault.NoAccount, 1410},
 	{fault.NoRole, 3530},
 	{fault.NoGrant, mysql.ERNonExistingGrant},
+	{fault.NoTableGrant, mysql.ERNonExistingTableGrant},
 	{fault.ReadOnly, 1792},
 	{fault.InTransaction, 1568},
 	{fault.Unsafe, 1175},
@@ -66,12 +67,14 @@ var messages = []struct {
 	{regexp.MustCompile(`^no database selected`), mysql.ERNoDb},
 	{regexp.MustCompile(`^function: .* not found`), 1305},
 	{regexp.MustCompile(`^Unknown system variable`), mysql.ERUnknownSystemVariable},
+	{regexp.MustCompile(`^(Variable '.*' can't be set to|value .* was not found in the set)`), mysql.ERWrongValueForVar},
 	{regexp.MustCompile(`secure.file.priv`), mysql.EROptionPreventsStatement},
 }
 
 var states = map[int]string{
 	mysql.ERAccessDeniedError: "28000", mysql.ERSpecifiedAccessDenied: "42000", mysql.ERNonExistingGrant: "42000", 1410: "42000",
-	mysql.ERWrongValueForVar: "42000", 1792: "25006", 1568: "25001",
+	mysql.ERNonExistingTableGrant: "42000",
+	mysql.ERWrongValueForVar:      "42000", 1792: "25006", 1568: "25001",
 	mysql.ERParseError: "42000", mysql.ERBadDb: "42000", mysql.ERDBAccessDenied: "42000", 1142: "42000", 1305: "42000", mysql.ERNotSupportedYet: "42000",
 	mysql.ERNoSuchTable: "42S02", mysql.ERTableExists: "42S01", mysql.ERBadFieldError: "42S22", mysql.ERNonUniq: "23000", mysql.ERBadNullError: "23000",
 	mysql.ERDataOutOfRange: "22003", mysql.ERQueryInterrupted: "70100", mysql.ERLockDeadlock: "40001", mysql.ERNoDb: "3D000", mysql.ERSubqueryNo1Row: "21000", mysql.EROperandColumns: "21000",

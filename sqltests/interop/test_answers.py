@@ -15,7 +15,8 @@ def test_scripts_and_random_queries_agree_with_mysql(tmp_path):
         settings = {"DREDGE_MYSQL": f"127.0.0.1:{mysql.port}"}
         tests = subprocess.run(command, cwd=ROOT, env=os.environ | settings, capture_output=True, text=True)
     assert tests.returncode == 0, tests.stdout + tests.stderr
-    assert "PASS: TestScripts/mysql_queries/MySQL" in tests.stdout
+    for script in ("queries", "accounts", "transactions"):
+        assert f"PASS: TestScripts/mysql_{script}/MySQL" in tests.stdout
 
 
 def test_tpch_agrees_with_duckdb(dredge):
