@@ -34,6 +34,13 @@ func TestGovernancePage(t *testing.T) {
 	s.root.want("SELECT event_name FROM information_schema.events", "nightly")
 }
 
+func TestAccountsPage(t *testing.T) {
+	s := runPage(t, "accounts.md")
+	s.connect("dashboards", "change me").wantError("FINISH ERASURES", 1142, "GRANT ERASE")
+	s.root.want("SHOW GRANTS FOR privacy_team", "GRANT USAGE ON *.* TO `privacy_team`@`%`",
+		"GRANT ERASE,EXPORT ON *.* TO `privacy_team`@`%`", "GRANT SELECT ON `dredge`.* TO `privacy_team`@`%`")
+}
+
 func TestTagsPage(t *testing.T) {
 	s := runPage(t, "tags.md")
 	s.root.want("SELECT id, referrer FROM shop.customer", "2 | NULL")

@@ -113,7 +113,7 @@ func (p *parser) accountCommand() Statement {
 	case p.accept("SHOW GRANTS"):
 		return p.showGrants()
 	case p.accept("FLUSH"):
-		p.expect("PRIVILEGES", "TABLES", "LOGS", "STATUS", "HOSTS")
+		p.expect("PRIVILEGES", "TABLES", "LOGS", "BINARY LOGS", "ENGINE LOGS", "STATUS", "HOSTS")
 		return new(Flush)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -29,6 +30,21 @@ func HasPipes(sql string) bool {
 			return true
 		}
 		sql = rest
+	}
+	return false
+}
+
+var setVarHint = regexp.MustCompile(`(?is)^\s*/\*\+.*\bSET_VAR\s*\(`)
+
+// hasSetVar reports whether a hint between two tokens sets a variable. Unlike other hints, that can change a result.
+func hasSetVar(sql string, tokens []token) bool {
+	if !strings.Contains(sql, "/*+") {
+		return false
+	}
+	for i := 1; i < len(tokens); i++ {
+		if setVarHint.MatchString(sql[tokens[i-1].end():tokens[i].at]) {
+			return true
+		}
 	}
 	return false
 }

@@ -26,6 +26,9 @@ func Parse(sql string) (parsed Parsed, err error) {
 	if err != nil {
 		return parsed, err
 	}
+	if hasSetVar(sql, tokens) {
+		return parsed, fault.Unsupported.New("the hint SET_VAR would not be honoured; use SET before the statement")
+	}
 	defer catch(&err)
 	p := newParser(sql, tokens)
 	parsed = Parsed{Source: strings.TrimSpace(sql[:tokens[len(tokens)-1].at]), Rest: rest, Parameters: len(p.numbers)}

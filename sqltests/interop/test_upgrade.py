@@ -78,6 +78,12 @@ THROUGH_A_SERVER = [
     "GRANT PII customer_id TO analysts AS HASH",
     "GRANT PII email TO support",
     "GRANT ERASE ON *.* TO sam",
+    f"CREATE USER bi IDENTIFIED WITH caching_sha2_password BY '{PASSWORD}'",
+    "GRANT SELECT, EXECUTE, SHOW VIEW ON *.* TO bi",
+    f"CREATE USER admin IDENTIFIED WITH mysql_native_password BY '{PASSWORD}'",
+    "GRANT ALL ON *.* TO admin",
+    "GRANT analysts, support TO admin",
+    "SET DEFAULT ROLE analysts TO admin",
     "CREATE EVENT shop.nightly ON SCHEDULE EVERY 1 DAY STARTS '2036-01-01 02:00:00' DO OPTIMIZE shop.orders",
     UNCHECKED_RETENTION,
     "ERASE SUBJECT email IN ('cy@example.org', 'di@example.org') REQUEST 'BATCH' UNDER CCPA RETAIN 0 HOURS",
@@ -96,7 +102,7 @@ QUERIES = [
        subjects, skipped, rows_erased, receipt_number FROM dredge.erasures""",
     "SELECT request_id, `at`, `position`, step, path, row_count, bytes, detail FROM dredge.erasure_steps",
     "SHOW CREATE EVENT shop.nightly",
-    *(f"SHOW GRANTS FOR {account}" for account in ("ana", "sam", "analysts", "support")),
+    *(f"SHOW GRANTS FOR {account}" for account in ("ana", "bi", "analysts", "support")),
     *(f"SHOW RECEIPT '{request}'" for request in COMPLETE_REQUESTS),
 ]
 QUERY_LOG = "SELECT started_at, user_name, statement, digest, outcome FROM dredge.query_log"
@@ -119,13 +125,17 @@ def run(binary, *arguments):
     return finished.stdout
 
 
+def query_as(server, user, sql):
+    connection = pymysql.connect(host="127.0.0.1", port=server.port, user=user, password=PASSWORD, ssl={"check_hostname": False})
+    with connection, connection.cursor() as cursor:
+        cursor.execute(sql)
+        return cursor.fetchall()
+
+
 def read_everything(server):
     answers = {sql: Counter(server.query(sql)) for sql in QUERIES}
-    for user in "ana", "sam":
-        connection = pymysql.connect(host="127.0.0.1", port=server.port, user=user, password=PASSWORD)
-        with connection, connection.cursor() as cursor:
-            cursor.execute("SELECT id, email, phone, name FROM shop.customer")
-            answers[user] = Counter(cursor.fetchall())
+    for user in "ana", "sam", "admin":
+        answers[user] = Counter(query_as(server, user, "SELECT id, email, phone, name FROM shop.customer"))
     return answers
 
 
@@ -178,6 +188,21 @@ def test_everything_reads_the_same(stored, today):
     assert not (stored.lake / f"shop/customer/_delta_log/{0:020}.json").exists()
     assert today.query("SELECT min(version) FROM dredge.history WHERE table_name = 'customer'") == [(0,)]
     assert_sound(stored.lake)
+
+
+def test_explicit_grants_carry_over_and_execute_erases_nobody(today):
+    dry_run = "ERASE SUBJECT email = 'bo@example.org' DRY RUN"
+    assert ("GRANT ERASE ON *.* TO `sam`@`%`",) in today.query("SHOW GRANTS FOR sam")
+    assert query_as(today, "sam", dry_run)
+    assert query_as(today, "admin", dry_run)
+    assert query_as(today, "bi", "SELECT count(*) FROM shop.customer") == ((3,),)
+    with pytest.raises(pymysql.Error, match="GRANT ERASE"):
+        query_as(today, "bi", dry_run)
+
+
+def test_the_release_refuses_a_converted_state_folder(today):
+    arguments = ["sql", "--lake", today.lake, "--state", today.state, "-e", "SELECT 1"]
+    assert "newer Dredge" in subprocess.run([RELEASED, *arguments], capture_output=True, text=True).stderr
 
 
 def test_dredge_sql_reads_the_same(stored):

@@ -58,6 +58,12 @@ error 1231 would not honour
 SET PERSIST autocommit = 0;
 error 1235
 
+DELETE /*+ SET_VAR(time_zone = '+09:00') */ FROM t WHERE id = 1;
+error 1235 SET_VAR
+
+SELECT /*+ BROADCAST(t) */ count(*), '/*+ SET_VAR(' FROM t;
+2 | /*+ SET_VAR(
+
 -- What drivers and dump files send is accepted.
 SET sql_auto_is_null = 0, net_write_timeout = 600, foreign_key_checks = 0, unique_checks = 0, sql_notes = 0;
 SET SESSION sql_mode = concat(@@sql_mode, ',STRICT_TRANS_TABLES');
