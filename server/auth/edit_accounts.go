@@ -182,6 +182,10 @@ func (e *Editor) RenameUser(from, to Name) error {
 	if slices.ContainsFunc(e.directory.Accounts, func(a *Account) bool { return slices.Contains(a.RoleNames(), from) }) {
 		return errOperation("RENAME USER", from, "it is a role that has been granted")
 	}
+	// An event runs as whichever account has its author's name.
+	if err := e.requireAsTrusted(account); err != nil && from != e.by.Account() {
+		return err
+	}
 	account.Name = to
 	return nil
 }

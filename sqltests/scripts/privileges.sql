@@ -41,6 +41,9 @@ GRANT PII email TO support;
 ALTER USER ana IDENTIFIED BY 'mine';
 error 1227 so you need that too
 
+RENAME USER ana TO author_of_my_event;
+error 1227 so you need that too
+
 GRANT support TO dba;
 error 1227 so you need that too
 
