@@ -11,13 +11,27 @@ import (
 )
 
 // A pattern finds a date in a path. The zero one finds none.
-type pattern struct{ *regexp.Regexp }
+type pattern struct {
+	// exact matches the pattern with no digit on either side. loose lets digits follow, as a time of day may.
+	exact, loose *regexp.Regexp
+}
+
+const (
+	// A serial number such as 0042 is no year.
+	firstYear = 1970
+	// Nor is 4711, where the path also has a likelier date.
+	lastLikelyYear = 2199
+)
 
 var (
 	// A run of letters is a part of the date only if all of it is: "added" has no day in it.
 	patternWord = regexp.MustCompile(`%[YmdH]|[A-Za-z]+`)
 	datePart    = regexp.MustCompile(`(?i)%[YmdH]|yyyy|mm|dd|hh`)
 	partGroups  = map[byte]string{'y': `(?P<y>\d{4})`, 'm': `(?P<m>\d\d?)`, 'd': `(?P<d>\d\d?)`, 'h': `(?P<h>\d\d?)`}
+	// isoDay is the usual spelling of a day, whatever the zone's pattern is.
+	isoDay = regexp.MustCompile(`(?:^|\D)(?P<y>\d{4})[-_./]?(?P<m>\d\d)[-_./]?(?P<d>\d\d)`)
+	// The digits in a UUID or a hash spell dates only by chance.
+	randomName = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32,}\b`)
 )
 
 // parsePattern reads Spark's letters or strftime's, as in dt=yyyy-MM-dd or %Y/%m/%d.
@@ -40,33 +54,66 @@ func parsePattern(text string) (pattern, error) {
 	}
 	// Parts that touch can be told apart only if each has all its digits.
 	source = strings.NewReplacer(`\d\d?)(`, `\d\d)(`, `)(?P<m>\d\d?`, `)(?P<m>\d\d`, `)(?P<d>\d\d?`, `)(?P<d>\d\d`, `)(?P<h>\d\d?`, `)(?P<h>\d\d`).Replace(source)
-	return pattern{regexp.MustCompile(`(?:^|\D)` + source + `(?:\D|$)`)}, nil
+	return pattern{
+		exact: regexp.MustCompile(`(?:^|\D)` + source + `(?:\D|$)`),
+		loose: regexp.MustCompile(`(?:^|\D)` + source),
+	}, nil
 }
 
 // end returns the end, in UTC, of the period that a path names. It is zero if it names none.
+//
+// A path can seem to name several, as cust_20010203/20270102.csv does, and nothing says which is
+// its date. So the latest counts, even if it is spelled otherwise: a file must never go early.
 func (p pattern) end(path string) time.Time {
-	if p.Regexp == nil {
+	if p.exact == nil {
 		return time.Time{}
 	}
-	match := p.FindStringSubmatch(path)
-	if match == nil {
+	path = randomName.ReplaceAllString(path, "_")
+	ends := periodEnds(p.exact, path)
+	if len(ends) == 0 {
 		return time.Time{}
 	}
+	earliest := slices.MinFunc(ends, time.Time.Compare)
+	ends = slices.Concat(ends, periodEnds(p.loose, path), periodEnds(isoDay, path))
+	latest := earliest
+	for _, end := range ends {
+		if end.After(latest) && end.Year() <= lastLikelyYear {
+			latest = end
+		}
+	}
+	return latest
+}
+
+// periodEnds returns the end of every period that a path spells, also where two of them overlap.
+func periodEnds(spelling *regexp.Regexp, path string) (ends []time.Time) {
+	for {
+		match := spelling.FindStringSubmatchIndex(path)
+		if match == nil {
+			return ends
+		}
+		if end, isDate := periodEnd(spelling, path, match); isDate {
+			ends = append(ends, end)
+		}
+		// The next one starts after the run of digits in which this one's first part lies.
+		path = strings.TrimLeft(path[match[2]:], "0123456789")
+	}
+}
+
+func periodEnd(spelling *regexp.Regexp, path string, match []int) (end time.Time, isDate bool) {
 	parts, last := [4]int{0, 1, 1, 0}, 0
 	for i, name := range "ymdh" {
-		if at := p.SubexpIndex(string(name)); at >= 0 {
-			parts[i], _ = strconv.Atoi(match[at]) // it is digits
+		if group := spelling.SubexpIndex(string(name)); group >= 0 {
+			parts[i], _ = strconv.Atoi(path[match[2*group]:match[2*group+1]]) // it is digits
 			last = i
 		}
 	}
 	date := func() time.Time {
 		return time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], 0, 0, 0, time.UTC)
 	}
-	// A serial number such as 0042 or 20241399 is no date.
-	const firstYear = 1970
-	if start := date(); parts[0] < firstYear || int(start.Month()) != parts[1] || start.Day() != parts[2] || start.Hour() != parts[3] {
-		return time.Time{}
+	start := date()
+	if parts[0] < firstYear || int(start.Month()) != parts[1] || start.Day() != parts[2] || start.Hour() != parts[3] {
+		return time.Time{}, false
 	}
 	parts[last]++
-	return date()
+	return date(), true
 }
