@@ -95,8 +95,12 @@ func (s Spark) submit(dir string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	defer output.Close()
+	settings, err := withDefaults(s.Settings)
+	if err != nil {
+		return nil, err
+	}
 	args := []string{"--master", s.Master, "--deploy-mode", "client", "--name", "Dredge"}
-	for _, setting := range append([]string{"spark.driver.maxResultSize=0", "spark.python.task.killTimeout=100ms"}, s.Settings...) {
+	for _, setting := range settings {
 		args = append(args, "--conf", setting)
 	}
 	driver := exec.Command(program, append(args, script, filepath.Join(dir, "socket"), s.Binary)...)
