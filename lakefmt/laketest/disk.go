@@ -3,7 +3,10 @@ package laketest
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
+	"syscall"
 
 	"dredge/lakefmt/store"
 )
@@ -17,6 +20,7 @@ const (
 	TimedOut   Failure = "timedout"   // it takes effect, but reports an error
 	Short      Failure = "short"      // half of a new file's bytes arrive
 	Full       Failure = "full"       // from then on, only deletes work
+	NoRoom     Failure = "noroom"     // like Full, until a file that has bytes is deleted
 	Crashed    Failure = "crashed"    // neither it nor any later write does anything
 	Unreadable Failure = "unreadable" // it says so
 	Panicked   Failure = "panicked"
@@ -24,6 +28,18 @@ const (
 
 // ErrDisk is the error of a call that was made to fail.
 var ErrDisk = errors.New("the disk failed")
+
+// errFull is that of a full disk.
+var errFull = fmt.Errorf("%w: %w", ErrDisk, syscall.ENOSPC)
+
+func (f Failure) isFull() bool { return f == Full || f == NoRoom }
+
+func (f Failure) err() error {
+	if f.isFull() {
+		return errFull
+	}
+	return ErrDisk
+}
 
 // A Disk is a store that can fail a chosen call, and notes what is read.
 type Disk struct {
@@ -74,17 +90,18 @@ func (d *Disk) fate(c call) Failure {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	how := d.failure
-	if how == "" || (how == Unreadable || how == Panicked) != (c == reads) || how == Short && c != appends || how == Full && c == deletes {
+	if how == "" || (how == Unreadable || how == Panicked) != (c == reads) || how == Short && c != appends || how.isFull() && c == deletes {
 		return ""
 	}
-	if d.until--; d.until == -1 || d.until < 0 && (how == Crashed || how == Full) {
+	if d.until--; d.until == -1 || d.until < 0 && (how == Crashed || how.isFull()) {
 		return how
 	}
 	return ""
 }
 
 func (d *Disk) do(c call, effect func() error) error {
-	switch d.fate(c) {
+	how := d.fate(c)
+	switch how {
 	case "":
 		return effect()
 	case TimedOut:
@@ -92,7 +109,7 @@ func (d *Disk) do(c call, effect func() error) error {
 	case Panicked:
 		panic(ErrDisk)
 	}
-	return ErrDisk
+	return how.err()
 }
 
 func ask[T any](d *Disk, question func() (T, error)) (answer T, err error) {
@@ -152,7 +169,7 @@ type diskWriter struct {
 func (w diskWriter) Write(p []byte) (int, error) {
 	if how := w.disk.fate(appends); how != "" {
 		n, _ := w.Writer.Write(p[:len(p)/2])
-		return n, ErrDisk
+		return n, how.err()
 	}
 	return w.Writer.Write(p)
 }
@@ -172,11 +189,24 @@ func (d *Disk) PutIfAbsent(ctx context.Context, key string, data []byte) error {
 // Delete implements store.Store.
 func (d *Disk) Delete(ctx context.Context, keys ...string) error {
 	for _, key := range keys {
+		d.makeRoom(ctx, key)
 		if err := d.do(deletes, func() error { return d.Store.Delete(ctx, key) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// makeRoom ends NoRoom if a file that is about to be deleted has bytes.
+func (d *Disk) makeRoom(ctx context.Context, key string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.failure != NoRoom || d.until >= 0 || strings.HasSuffix(key, "/") {
+		return
+	}
+	if info, err := d.Store.Stat(ctx, key); err == nil && info.Size > 0 {
+		d.failure = ""
+	}
 }
 
 // Sync implements store.Store.

@@ -25,6 +25,8 @@ type Local struct {
 	root *os.Root
 	// names are the root's absolute path as given, then with links resolved.
 	names [2]string
+	// link is root.Link, unless a test stands in for a network file system.
+	link func(from, to string) error
 
 	dirtyMu sync.Mutex
 	dirty   map[string]bool // folders whose entries changed since their last sync
@@ -45,21 +47,35 @@ func OpenLocal(dir string) (*Local, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Local{root: root, names: [2]string{given, resolved}, dirty: map[string]bool{}}, nil
+	return &Local{root: root, names: [2]string{given, resolved}, link: root.Link, dirty: map[string]bool{}}, nil
 }
 
 // Close implements Store.
 func (l *Local) Close() error { return errors.Join(l.Sync(), l.root.Close()) }
 
-// Key implements Store.
+// Key implements Store. Another engine may know the lake by a link of its own.
 func (l *Local) Key(location string) (string, error) {
 	name := strings.TrimPrefix(location, "file:")
-	for _, root := range l.names {
-		if key, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(key) {
-			return filepath.ToSlash(key), nil
+	if key, within := l.keyOf(name); within {
+		return key, nil
+	}
+	if filepath.IsAbs(name) {
+		if target, err := followLinks(filepath.Clean(name), maxLinks); err == nil {
+			if key, within := l.keyOf(target); within {
+				return key, nil
+			}
 		}
 	}
 	return "", fault.Denied.New("%s is outside the lake", location)
+}
+
+func (l *Local) keyOf(name string) (key string, within bool) {
+	for _, root := range l.names {
+		if key, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(key) {
+			return filepath.ToSlash(key), true
+		}
+	}
+	return "", false
 }
 
 // Location implements Store.
@@ -132,20 +148,31 @@ func classify(err error) error {
 	return err
 }
 
+// maxAttempts is how often a write starts again because a VACUUM has deleted its empty folder or its temporary file.
+const maxAttempts = 10
+
 // Create implements Store.
 func (l *Local) Create(_ context.Context, key string) (Writer, error) {
-	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	f, err := l.root.OpenFile(key, flags, 0o666)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err := l.makeDirs(path.Dir(key)); err != nil {
+	w, err := l.create(key)
+	if err != nil {
+		return nil, explainFull(err)
+	}
+	return w, nil
+}
+
+func (l *Local) create(key string) (*localWriter, error) {
+	for attempt := 1; ; attempt++ {
+		f, err := l.root.OpenFile(key, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err == nil {
+			return &localWriter{store: l, key: key, file: f}, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) || attempt == maxAttempts {
 			return nil, err
 		}
-		f, err = l.root.OpenFile(key, flags, 0o666)
+		if err := l.makeDirs(path.Dir(key)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &localWriter{store: l, key: key, file: f}, nil
 }
 
 func (l *Local) makeDirs(dir string) error {
@@ -166,13 +193,40 @@ func (l *Local) Put(ctx context.Context, key string, data []byte) error {
 
 // PutIfAbsent implements Store. A hard link fails if its name is taken.
 func (l *Local) PutIfAbsent(ctx context.Context, key string, data []byte) error {
-	return l.publish(ctx, key, data, l.root.Link)
+	return l.publish(ctx, key, data, func(temp, key string) error {
+		err := l.link(temp, key)
+		// NFS repeats a request whose reply was lost, and the repeat finds the link that the first has made.
+		if err != nil && l.isSameFile(temp, key) {
+			return nil
+		}
+		return err
+	})
+}
+
+func (l *Local) isSameFile(a, b string) bool {
+	first, firstErr := l.root.Lstat(a)
+	second, secondErr := l.root.Lstat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // publish writes data under a hidden name, syncs it, and only then names it.
+// A VACUUM that retains nothing takes the hidden file for a crashed writer's, so it may have to be written again.
 func (l *Local) publish(ctx context.Context, key string, data []byte, name func(from, to string) error) error {
+	for attempt := 1; ; attempt++ {
+		err := l.publishOnce(ctx, key, data, name)
+		if !errors.Is(err, fs.ErrNotExist) || attempt == maxAttempts {
+			return explainFull(err)
+		}
+		// A folder that has gone too was dropped, and must not come back.
+		if _, dirErr := l.root.Stat(path.Dir(key)); dirErr != nil {
+			return err
+		}
+	}
+}
+
+func (l *Local) publishOnce(ctx context.Context, key string, data []byte, name func(from, to string) error) error {
 	temp := path.Join(path.Dir(key), tempPrefix+rand.Text()+tempSuffix)
-	w, err := l.Create(ctx, temp)
+	w, err := l.create(temp)
 	if err != nil {
 		return err
 	}
@@ -180,7 +234,7 @@ func (l *Local) publish(ctx context.Context, key string, data []byte, name func(
 	if _, err := w.Write(data); err != nil {
 		return err
 	}
-	if err := w.(*localWriter).syncAndClose(); err != nil {
+	if err := w.syncAndClose(); err != nil {
 		return err
 	}
 	if err := l.Sync(); err != nil {

@@ -25,7 +25,7 @@ func (w *localWriter) Write(p []byte) (int, error) {
 		done += n
 		w.written += int64(n)
 		if err != nil {
-			return done, err
+			return done, explainFull(err)
 		}
 		if w.written-w.started >= writebackStep {
 			// Whole pages only: writing to a page under writeback stalls.
@@ -39,7 +39,7 @@ func (w *localWriter) Write(p []byte) (int, error) {
 
 func (w *localWriter) Close() error {
 	if err := w.syncAndClose(); err != nil {
-		return err
+		return explainFull(err)
 	}
 	w.kept = true
 	w.store.touch(w.key)

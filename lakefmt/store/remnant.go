@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"path"
 	"slices"
@@ -55,11 +56,15 @@ func SplitVersion(key string) (file, id string) {
 	return path.Join(path.Dir(dir), path.Base(key)), id
 }
 
-// Purge destroys what it can of the chosen remnants under a prefix. An erasure's search reports any that stay.
-func Purge(ctx context.Context, s Store, prefix string, chosen func(Remnant) bool) {
-	if all, err := s.Remnants(ctx, prefix); err == nil {
-		s.Destroy(ctx, slices.DeleteFunc(all, func(r Remnant) bool { return !chosen(r) }))
+// Purge destroys what it can of the chosen remnants under a prefix, and reports
+// whether all of them went. An erasure's search names any that stay.
+func Purge(ctx context.Context, s Store, prefix string, chosen func(Remnant) bool) (isClear bool) {
+	all, err := s.Remnants(ctx, prefix)
+	if err != nil {
+		return false
 	}
+	errs := s.Destroy(ctx, slices.DeleteFunc(all, func(r Remnant) bool { return !chosen(r) }))
+	return errors.Join(errs...) == nil
 }
 
 // Shred deletes some files whose keys start alike, and purges their versions.
@@ -69,7 +74,11 @@ func Shred(ctx context.Context, s Store, keys ...string) error {
 	for slices.ContainsFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) }) {
 		prefix = prefix[:len(prefix)-1]
 	}
-	Purge(ctx, s, prefix, func(r Remnant) bool { return slices.Contains(keys, r.Key) })
+	sorted := slices.Sorted(slices.Values(keys))
+	Purge(ctx, s, prefix, func(r Remnant) bool {
+		_, found := slices.BinarySearch(sorted, r.Key)
+		return found
+	})
 	return err
 }
 

@@ -31,6 +31,7 @@ type Store interface {
 	Put(ctx context.Context, key string, data []byte) error
 	// PutIfAbsent atomically and durably writes a file, or fails with
 	// fs.ErrExist. After any other error the file may or may not be there.
+	// Across a network a request can arrive twice, so even the file in the way may be the caller's own.
 	// Files closed or deleted before the call are durable before it appears.
 	PutIfAbsent(ctx context.Context, key string, data []byte) error
 	// Delete removes files and empty folders, in no order. A missing key is no error.

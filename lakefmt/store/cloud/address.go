@@ -52,9 +52,15 @@ func Open(ctx context.Context, location, endpoint string, buffer int64) (_ *Stor
 		softDeletedUntil, err = time.Parse(time.DateOnly, options.Get(optionSoftDeletedUntil))
 		options.Del(optionSoftDeletedUntil)
 	}
+	var s3Settings s3Options
+	if err == nil && a.service == "s3" {
+		if s3Settings, err = takeS3Options(options); err != nil {
+			return nil, err
+		}
+	}
 	if options.Del("endpoint"); err != nil || len(options) > 0 {
-		return nil, fault.Invalid.New("the only option of a lake's URL is endpoint, and for gs:// %s=YYYY-MM-DD; "+
-			"credentials come from the environment", optionSoftDeletedUntil)
+		return nil, fault.Invalid.New("the only options of a lake's URL are endpoint, for s3:// %s, %s and %s, and for gs:// %s=YYYY-MM-DD; "+
+			"credentials come from the environment", optionSSE, optionKMSKey, optionRequesterPays, optionSoftDeletedUntil)
 	}
 	if endpoint != "" && !strings.HasPrefix(endpoint, "http://") && !strings.HasPrefix(endpoint, "https://") {
 		return nil, fault.Invalid.New("an endpoint starts with https:// or http://")
@@ -70,7 +76,7 @@ func Open(ctx context.Context, location, endpoint string, buffer int64) (_ *Stor
 	}
 	switch ctx = context.WithoutCancel(ctx); a.service {
 	case "s3":
-		s.bucket, err = openS3(ctx, a, endpoint, s.transport)
+		s.bucket, err = openS3(ctx, a, endpoint, s.transport, s3Settings)
 	case "az":
 		s.bucket, err = openAzure(a, endpoint, s.transport)
 	default:

@@ -38,7 +38,8 @@ func (s *Store) deleteObjects(ctx context.Context, keys []string) error {
 	if len(objects) == 0 {
 		return nil
 	}
-	if err := s.probe(ctx); err != nil {
+	// A full store refuses even the probe, and only deletes can mend that.
+	if err := s.probe(ctx); err != nil && !store.IsFull(err) {
 		return err
 	}
 	for i, err := range s.remove(ctx, objects) {

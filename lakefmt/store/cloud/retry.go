@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -34,6 +35,9 @@ func (r refusal) Error() string {
 		"InvalidAccessKeyId":           "; check the credentials",
 		"SignatureDoesNotMatch":        "; check the credentials",
 	}[r.code]
+	if r.isFull() {
+		hint = "; it is full, and VACUUM and DROP TABLE can still free space"
+	}
 	if r.status == 0 { // one object of a batch
 		return "the store answered " + r.code + hint
 	}
@@ -49,15 +53,25 @@ func (r refusal) Is(target error) bool {
 	case fs.ErrPermission:
 		return r.status == http.StatusForbidden || r.status == http.StatusUnauthorized || r.code == "AccessDenied"
 	case store.ErrInDoubt:
-		return r.status >= http.StatusInternalServerError
+		return r.status >= http.StatusInternalServerError && !r.isFull()
+	case syscall.ENOSPC:
+		return r.isFull()
 	}
 	return false
+}
+
+// isFull reports whether a store that runs on its owner's disks, as MinIO and Ceph do, has no room or quota left.
+func (r refusal) isFull() bool {
+	return r.status == http.StatusInsufficientStorage || r.code == "QuotaExceeded" || r.code == "XMinioAdminBucketQuotaExceeded"
 }
 
 // passing are the codes that ask for the request again, under a status that does not.
 var passing = []string{"ConditionalRequestConflict", "OperationAborted", "RequestTimeout", "SlowDown", "InternalError", "ServiceUnavailable"}
 
 func (r refusal) passes() bool {
+	if r.isFull() {
+		return false
+	}
 	return r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout ||
 		r.status >= http.StatusInternalServerError && r.status != http.StatusNotImplemented || slices.Contains(passing, r.code)
 }

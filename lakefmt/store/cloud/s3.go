@@ -23,6 +23,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/store"
@@ -31,9 +32,10 @@ import (
 type s3Bucket struct {
 	client *s3.Client
 	name   *string
+	s3Options
 }
 
-func openS3(ctx context.Context, a address, endpoint string, transport *http.Transport) (bucket, error) {
+func openS3(ctx context.Context, a address, endpoint string, transport *http.Transport, options s3Options) (bucket, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, err
@@ -49,11 +51,14 @@ func openS3(ctx context.Context, a address, endpoint string, transport *http.Tra
 		}
 		return found, err
 	})
-	return &s3Bucket{name: &a.bucketName, client: s3.NewFromConfig(settings, func(o *s3.Options) {
+	return &s3Bucket{name: &a.bucketName, s3Options: options, client: s3.NewFromConfig(settings, func(o *s3.Options) {
 		o.BaseEndpoint = cmp.Or(optional(endpoint), o.BaseEndpoint)
 		o.UsePathStyle, o.Retryer, o.RetryMaxAttempts, o.ContinueHeaderThresholdBytes = o.BaseEndpoint != nil, aws.NopRetryer{}, 0, -1
 		o.HTTPClient = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 		o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
+		if options.requesterPays {
+			o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", string(types.RequestPayerRequester)))
+		}
 	})}, nil
 }
 
@@ -106,6 +111,7 @@ func (b *s3Bucket) list(ctx context.Context, prefix, delimiter, token string, li
 
 func (b *s3Bucket) put(ctx context.Context, name string, data []byte, ifAbsent bool) error {
 	in := &s3.PutObjectInput{Bucket: b.name, Key: &name, Body: bytes.NewReader(data), ChecksumCRC32: new(checksum(data, crc32.IEEETable))}
+	in.ServerSideEncryption, in.SSEKMSKeyId = b.encryption, optional(b.kmsKey)
 	if ifAbsent {
 		in.IfNoneMatch = new("*")
 	}
@@ -120,7 +126,10 @@ type s3Upload struct {
 }
 
 func (b *s3Bucket) startUpload(ctx context.Context, name string) (upload, error) {
-	out, err := b.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: b.name, Key: &name, ChecksumAlgorithm: types.ChecksumAlgorithmCrc32})
+	out, err := b.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
+		Bucket: b.name, Key: &name, ChecksumAlgorithm: types.ChecksumAlgorithmCrc32,
+		ServerSideEncryption: b.encryption, SSEKMSKeyId: optional(b.kmsKey),
+	})
 	if err != nil {
 		return nil, err
 	}
