@@ -65,6 +65,28 @@ func (s *Snapshot) Commit(ctx context.Context, op Operation, actions *Actions) (
 	return s.Publish(ctx, prepared)
 }
 
+// CommitAfter is Commit for a disk that is full. It first calls makeRoom, which may delete the files that
+// this snapshot does not use: no other writer in this process can commit until the attempt has ended.
+func (s *Snapshot) CommitAfter(ctx context.Context, makeRoom func() error, op Operation) (*Snapshot, error) {
+	prepared, err := s.Prepare(ctx, op, new(Actions))
+	if err != nil {
+		return nil, err
+	}
+	release := s.Table.Hold()
+	defer release()
+	log, err := s.Table.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if log.Latest() != s.Version {
+		return nil, ErrLost
+	}
+	if err := makeRoom(); err != nil {
+		return nil, err
+	}
+	return s.Publish(ctx, prepared)
+}
+
 // Prepare spells a commit, meeting the duties that depend on its version and time.
 func (s *Snapshot) Prepare(ctx context.Context, op Operation, actions *Actions) ([]byte, error) {
 	a := *actions
@@ -181,7 +203,7 @@ func (s *Snapshot) Publish(ctx context.Context, prepared []byte) (*Snapshot, err
 	if free, err := s.isTip(ctx); !free {
 		return nil, cmp.Or(err, ErrLost)
 	}
-	if err := t.putCommit(ctx, key, prepared); err != nil {
+	if err := s.putCommit(ctx, prepared, actions); err != nil {
 		return nil, err
 	}
 	info := parallel.Start(func() (store.Info, error) { return t.Store.Stat(ctx, key) })
@@ -225,26 +247,69 @@ func (s *Snapshot) isTip(ctx context.Context) (bool, error) {
 	return err == nil && log.Latest() == s.Version && s.commit.Modified.IsZero(), err
 }
 
-func (t *Table) putCommit(ctx context.Context, key string, data []byte) error {
+// putCommit says that a commit is lost only when it has seen a rival's bytes. NFS and proxies
+// repeat requests, so the file in the way may be our own. Its txnId makes each commit's bytes unique.
+func (s *Snapshot) putCommit(ctx context.Context, data []byte, actions *Actions) error {
+	t := s.Table
+	key := t.CommitKey(s.Version + 1)
 	first := t.Store.PutIfAbsent(ctx, key, data)
-	if first == nil || errors.Is(first, fs.ErrExist) {
-		return onlyIf(first != nil, ErrLost)
+	last := first
+	if first != nil && !errors.Is(first, fs.ErrExist) {
+		// The first put may have landed. If so the second finds our own bytes.
+		last = t.Store.PutIfAbsent(ctx, key, data)
 	}
-	// The first put may have landed. If so the second finds our own bytes.
-	second := t.Store.PutIfAbsent(ctx, key, data)
-	if second == nil {
+	if last == nil {
 		return nil
 	}
+	isTaken := errors.Is(last, fs.ErrExist)
 	stored, err := store.ReadAll(ctx, t.Store, key)
+	isMissing := errors.Is(err, fs.ErrNotExist)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && !errors.Is(errors.Join(first, second), store.ErrInDoubt):
-		return first
 	case err == nil && !bytes.Equal(stored, data):
 		return ErrLost
-	case err == nil && errors.Is(second, fs.ErrExist):
-		return nil
+	case err == nil && isTaken:
+		return t.syncCommit(key)
+	case isMissing && isTaken:
+		return s.judgeVanished(ctx, actions)
+	case isMissing && !errors.Is(errors.Join(first, last), store.ErrInDoubt):
+		return first
 	}
 	return fmt.Errorf("%w; look for %s: %w", ErrUnknown, key, first)
+}
+
+// syncCommit makes durable a commit that a put has made while reporting a failure.
+func (t *Table) syncCommit(key string) error {
+	if err := t.Store.Sync(); err != nil {
+		return fmt.Errorf("%w; look for %s: %w", ErrUnknown, key, err)
+	}
+	return nil
+}
+
+// judgeVanished decides a commit whose version was taken by a file that cannot be found a moment later.
+// Either a cut has removed that file, or an NFS client has cached its absence.
+func (s *Snapshot) judgeVanished(ctx context.Context, actions *Actions) error {
+	t := s.Table
+	log, err := t.List(ctx)
+	if err != nil {
+		return errors.Join(ErrUnknown, err)
+	}
+	if log.HasCommit(s.Version+1) || log.Latest() <= s.Version+1 {
+		return fmt.Errorf("%w; look for %s", ErrUnknown, t.CommitKey(s.Version+1))
+	}
+	return t.checkAdded(ctx, actions)
+}
+
+// checkAdded returns ErrLost unless the table has a file that a commit adds.
+func (t *Table) checkAdded(ctx context.Context, actions *Actions) error {
+	latest, err := t.load(ctx, -1)
+	if err != nil {
+		return errors.Join(ErrUnknown, err)
+	}
+	live := latest.FileIDs()
+	if slices.ContainsFunc(actions.Adds, func(a *Add) bool { return live[t.ID(a.Path, a.Vector)] }) {
+		return nil
+	}
+	return ErrLost
 }
 
 // checkNoGap catches a commit that took a number which a cut freed just after
@@ -262,15 +327,31 @@ func (s *Snapshot) checkNoGap(ctx context.Context, key string, actions *Actions)
 		return nil
 	}
 	// The cut may instead have come just after our commit, and kept its files.
-	latest, err := t.Replay(ctx, log, -1)
-	if err != nil {
-		return errors.Join(ErrUnknown, err)
-	}
-	live := latest.FileIDs()
-	if slices.ContainsFunc(actions.Adds, func(a *Add) bool { return live[t.ID(a.Path, a.Vector)] }) {
-		return nil
+	if err := t.checkAdded(ctx, actions); !errors.Is(err, ErrLost) {
+		return err
 	}
 	return errors.Join(ErrLost, t.Store.Delete(ctx, key))
+}
+
+// Checkpoint is WriteCheckpoint for a log that others may be cutting. A checkpoint that
+// lands behind a cut would bring back the statistics of rows that are gone, so it is deleted again.
+func (s *Snapshot) Checkpoint(ctx context.Context, keep func(*Remove) bool) error {
+	if err := s.WriteCheckpoint(ctx, keep); err != nil {
+		return err
+	}
+	t := s.Table
+	if hasCommit, err := store.Exists(ctx, t.Store, t.CommitKey(s.Version)); hasCommit || err != nil {
+		return err
+	}
+	log, err := t.List(ctx)
+	if err != nil {
+		return err
+	}
+	hasLater := slices.ContainsFunc(log.Checkpoints, func(c Checkpoint) bool { return c.Version > s.Version })
+	if !hasLater || log.HasCommit(s.Version+1) && s.commit.Modified.IsZero() {
+		return nil // the log starts with this checkpoint, and never had a commit beside it
+	}
+	return store.Shred(ctx, t.Store, t.LogKey(CheckpointName(s.Version)))
 }
 
 // afterCommit does the upkeep whose failure cannot undo the commit.
@@ -290,6 +371,6 @@ func (s *Snapshot) afterCommit(ctx context.Context, actions *Actions, hasManifes
 	// VACUUM writes its own checkpoints, without the tombstones that it clears.
 	interval := max(1, s.Number(PropCheckpointInterval, defaultCheckpointInterval))
 	if s.Version > 0 && s.Version%interval == 0 && !actions.is(OpVacuumStart) {
-		failed("checkpoint", s.WriteCheckpoint(ctx, func(*Remove) bool { return true }))
+		failed("checkpoint", s.Checkpoint(ctx, func(*Remove) bool { return true }))
 	}
 }

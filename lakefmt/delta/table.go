@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"sync"
 
 	"dredge/internal/fault"
@@ -43,6 +44,20 @@ type Table struct {
 
 // LogKey is the key of a file in the table's log.
 func (t *Table) LogKey(name string) string { return path.Join(t.Dir, LogDir, name) }
+
+// Real returns the table under the name of its folder that passes through no link. Usually that is t itself.
+func (t *Table) Real() (*Table, error) {
+	dir, err := store.RealKey(t.Store, t.Dir)
+	if err != nil || dir == t.Dir {
+		return t, err
+	}
+	return &Table{Store: t.Store, Dir: dir}, nil
+}
+
+// HoldsLog reports whether a folder with these entries is a table.
+func HoldsLog(entries []store.Entry) bool {
+	return slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Name == LogDir && (e.IsDir || e.IsLink) })
+}
 
 // Readers is how many of the table's small files to read at once.
 func (t *Table) Readers() int { return store.Readers(t.Store, t.Dir) }

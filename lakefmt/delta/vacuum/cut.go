@@ -48,6 +48,29 @@ func (p *plan) chooseCut(ctx context.Context) error {
 	return nil
 }
 
+// forecastCut finds the cuts that wait for the retention period, so that the owners of streams can be told.
+func (p *plan) forecastCut() {
+	note := func(cut int64, at time.Time) {
+		if cut <= p.Cut {
+			return
+		}
+		if p.NextCut == 0 || at.Before(p.NextCutAt) {
+			p.NextCutAt = at
+		}
+		p.NextCut = max(p.NextCut, cut)
+	}
+	for _, r := range p.retired {
+		if r.lossy && !p.expired(r.at) {
+			note(r.version+1, r.at.Add(p.retention()))
+		}
+	}
+	for _, wait := range p.waits {
+		if !wait.Until.IsZero() {
+			note(wait.Cut, wait.Until)
+		}
+	}
+}
+
 // forbids returns why the log cannot be cut at a version yet, if it cannot, and when that ends.
 func (p *plan) forbids(ctx context.Context, cut int64) (reason string, until time.Time, _ error) {
 	s := p.snapshot
@@ -139,7 +162,7 @@ func (p *plan) renewCheckpoints(ctx context.Context, log *delta.Listing, started
 				return nil, err
 			}
 		}
-		err := s.WriteCheckpoint(ctx, func(r *delta.Remove) bool {
+		err := s.Checkpoint(ctx, func(r *delta.Remove) bool {
 			key, err := t.Key(r.Path)
 			gone, _ := p.gone(ctx, key) // a tombstone only ever spares a file that is there
 			return err != nil || !gone

@@ -23,7 +23,8 @@ func (p *plan) listFiles(ctx context.Context) (keys []string, err error) {
 	t := p.snapshot.Table
 	p.described = map[string]store.Info{}
 	err = store.Walk(ctx, t.Store, t.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
-		if dir != t.Dir && slices.Contains(entries, store.Entry{Name: delta.LogDir, IsDir: true}) {
+		if dir != t.Dir && delta.HoldsLog(entries) {
+			p.nested = append(p.nested, dir)
 			keys = append(keys, path.Join(dir, delta.LogDir)+"/") // another table lives here
 			return nil, nil
 		}
@@ -69,10 +70,15 @@ func (p *plan) chooseFiles(ctx context.Context, listed []string) error {
 	if err != nil {
 		return err
 	}
-	p.needed, p.stored = needed, make(map[string]bool, len(listed))
-	var candidates, checksums, indexes, summaries []string
+	p.needed, p.retiredAt, p.stored = needed, retiredAt, make(map[string]bool, len(listed))
 	for _, key := range listed {
 		p.stored[key] = true
+	}
+	if err := p.followLinks(ctx); err != nil {
+		return err
+	}
+	var candidates, checksums, indexes, summaries []string
+	for _, key := range listed {
 		name := key[strings.LastIndexByte(key, '/')+1:]
 		if _, isChecksum := store.Checksummed(name); isChecksum {
 			checksums = append(checksums, key)
@@ -131,7 +137,7 @@ func (p *plan) chooseAmong(ctx context.Context, candidates []string, retiredAt m
 	if len(candidates) == 0 || p.KeepFiles {
 		return nil
 	}
-	borrowed, err := p.Borrowed(ctx)
+	borrowed, err := p.borrowedFiles(ctx)
 	if err != nil {
 		return err
 	}
@@ -212,6 +218,9 @@ func (p *plan) chooseLogLitter(ctx context.Context) error {
 
 // gone reports whether a file is absent from storage once this VACUUM is done.
 func (p *plan) gone(ctx context.Context, key string) (bool, error) {
+	if realKey, isAlias := p.aliases[key]; isAlias {
+		key = realKey
+	}
 	if stays, listed := p.stored[key]; listed {
 		return !stays, nil
 	}

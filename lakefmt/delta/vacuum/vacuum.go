@@ -11,6 +11,7 @@ package vacuum
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 	"strconv"
 	"time"
@@ -64,8 +65,14 @@ type Report struct {
 	// Cut is the oldest version left by a cut, or zero if the log was not cut.
 	Cut   int64
 	waits []Wait // latest first
+	// NextCut is the furthest that a later VACUUM will cut for the rows that have gone so far, or zero.
+	// NextCutAt is the earliest that one can cut at all.
+	NextCut   int64
+	NextCutAt time.Time
 	// Young counts the retired files among Waiting.
 	Young int
+	// Linked counts the retired files that stay because they are links, or lie behind one.
+	Linked int
 	// HiddenRows are still in live files, behind deletion vectors.
 	HiddenRows int64
 	// Iceberg is set if the table has UniForm metadata, which VACUUM leaves alone.
@@ -113,54 +120,126 @@ type plan struct {
 	// needed has the live files, and described those whose size and time the listing gave.
 	needed    map[string]bool
 	described map[string]store.Info
+	// retiredAt has when each retired file was last in use.
+	retiredAt map[string]time.Time
+	// aliases has the real key of each retired file that the log names through a link.
+	aliases map[string]string
+	// nested are the folders of the tables within this one's.
+	nested []string
 	// folders go too, deepest first, once they are empty.
 	folders []string
 	// litter are checksums of files that go, and writers' temporary files.
 	litter []string
 }
 
+// maxRuns is how often a VACUUM starts again because another has cut the log under it.
+const maxRuns = 20
+
 // Run vacuums a table.
 func Run(ctx context.Context, t *delta.Table, options Options) (*Report, error) {
-	var p *plan
+	// A listing gives real keys only if it starts from one.
+	t, err := t.Real()
+	if err != nil {
+		return nil, err
+	}
+	var deleted []File
+	for run := 1; ; run++ {
+		p := &plan{Options: options}
+		err := p.run(ctx, t, &deleted)
+		if err == nil {
+			p.Deleted = deleted
+			return &p.Report, nil
+		}
+		if run == maxRuns || !p.wasOvertaken(ctx, t, err) {
+			return nil, explainFull(err, t, deleted)
+		}
+	}
+}
+
+// run plans and carries out one VACUUM, and adds the files that go to a list.
+func (p *plan) run(ctx context.Context, t *delta.Table, deleted *[]File) error {
 	var started *delta.Snapshot
 	// Files are listed before VACUUM START takes the next version. So a commit
 	// that adds one of them either makes us plan again, or loses to us and
 	// learns that it must write its files anew.
-	err := t.Retry(ctx, func() (err error) {
-		if p, err = newPlan(ctx, t, options); err == nil && !options.DryRun {
-			started, err = p.snapshot.Commit(ctx, p.startOperation(), new(delta.Actions))
+	err := t.Retry(ctx, func() error {
+		*p = plan{Options: p.Options}
+		err := p.prepare(ctx, t)
+		if err != nil || p.DryRun {
+			return err
 		}
+		started, err = p.start(ctx, deleted)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if options.DryRun {
-		return &p.Report, p.chooseRemnants(ctx)
+	if p.DryRun {
+		*deleted = p.Deleted
+		return p.chooseRemnants(ctx)
 	}
-	if err = p.deleteFiles(ctx); err == nil && p.Cut > 0 {
+	err = p.deleteFiles(ctx)
+	if err == nil {
+		*deleted = union(*deleted, p.Deleted)
+	}
+	if err == nil && p.Cut > 0 {
 		err = p.cutLog(ctx, started)
 	}
 	if err == nil {
 		err = p.destroyRemnants(ctx)
 	}
-	return &p.Report, errors.Join(err, p.end(context.WithoutCancel(ctx), err == nil))
+	return errors.Join(err, p.end(context.WithoutCancel(ctx), err == nil))
 }
 
-func newPlan(ctx context.Context, t *delta.Table, options Options) (p *plan, err error) {
-	p = &plan{Options: options}
+// union returns the files of two lists, each once.
+func union(first, second []File) []File {
+	if len(first) == 0 {
+		return second
+	}
+	seen := make(map[string]bool, len(first))
+	for _, f := range first {
+		seen[f.Key] = true
+	}
+	all := slices.Clone(first)
+	for _, f := range second {
+		if !seen[f.Key] {
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+// wasOvertaken reports whether an error comes of another VACUUM, which has deleted a log file that this plan had listed.
+func (p *plan) wasOvertaken(ctx context.Context, t *delta.Table, err error) bool {
+	isMissing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fault.Gone) || errors.Is(err, fault.Corrupt)
+	if !isMissing || p.log == nil {
+		return false
+	}
+	log, err := t.List(ctx)
+	if err != nil {
+		return false
+	}
+	stored := make(map[string]bool, len(log.Files))
+	for _, f := range log.Files {
+		stored[f.Name] = true
+	}
+	return slices.ContainsFunc(p.log.Files, func(f delta.LogFile) bool { return !stored[f.Name] })
+}
+
+// prepare works the plan out against the table's latest snapshot.
+func (p *plan) prepare(ctx context.Context, t *delta.Table) (err error) {
 	now := time.Now()
 	if p.snapshot, err = t.Latest(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := p.snapshot.CheckWrite(); err != nil {
-		return nil, err
+		return err
 	}
 	if p.own, err = p.snapshot.Duration(delta.PropDeletedRetention, delta.DefaultRetention); err != nil {
-		return nil, err
+		return err
 	}
 	if err := CheckRetention(p.snapshot, p.retention(), p.Unchecked); err != nil {
-		return nil, err
+		return err
 	}
 	p.horizon = now.Add(-p.retention())
 	var listed []string
@@ -169,13 +248,17 @@ func newPlan(ctx context.Context, t *delta.Table, options Options) (p *plan, err
 		return err
 	}}
 	if err := parallel.Each(ctx, len(steps), len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) }); err != nil {
-		return nil, err
+		return err
 	}
 	if err := p.chooseFiles(ctx, listed); err != nil {
-		return nil, err
+		return err
 	}
 	p.HiddenRows = p.snapshot.HiddenRows()
-	return p, p.chooseCut(ctx)
+	if err := p.chooseCut(ctx); err != nil {
+		return err
+	}
+	p.forecastCut()
+	return nil
 }
 
 func (p *plan) retention() time.Duration {
