@@ -2,49 +2,51 @@ package catalog
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"sync"
 
-	"dredge/internal/fault"
 	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/store"
 )
 
-// Borrowed maps each file in a table's folder that another table uses to that
-// table. It also names the tables whose logs are too damaged to tell.
+// Borrowed maps the real key of each file in a table's folder that another table uses to that
+// table. It also names the tables whose logs are so damaged that they may use more.
 func (l *Lake) Borrowed(ctx context.Context, owner *delta.Table) (borrowed map[string]string, unreadable []string, err error) {
+	dir, err := l.RealDir(owner.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
 	tables, err := l.All(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
+	return l.borrowedBy(ctx, tables, dir)
+}
+
+// borrowedBy is Borrowed for some tables and a real folder.
+func (l *Lake) borrowedBy(ctx context.Context, tables []*delta.Table, dir string) (borrowed map[string]string, unreadable []string, err error) {
 	borrowed = map[string]string{}
 	var mu sync.Mutex
 	err = parallel.Each(ctx, store.Readers(l.Store, "."), len(tables), func(ctx context.Context, i int) error {
 		t := tables[i]
-		if t.Dir == owner.Dir {
+		if t.Dir == dir {
 			return nil
 		}
-		s, err := t.LatestUnchecked(ctx)
-		mu.Lock()
-		defer mu.Unlock()
-		if errors.Is(err, fault.Corrupt) {
-			unreadable = append(unreadable, t.Dir)
-			return nil
-		} else if errors.Is(err, fault.NoTable) {
-			return nil
-		} else if err != nil {
+		keys, isDamaged, err := t.FilesWithin(ctx, dir)
+		if err != nil {
 			return err
 		}
-		for _, add := range s.Files {
-			keys, _ := t.Keys(add.Path, add.Vector) // a file outside the lake is not the owner's
-			for _, key := range keys {
-				if store.Within(key, owner.Dir) {
-					borrowed[key] = t.Dir
-				}
-			}
+		mu.Lock()
+		defer mu.Unlock()
+		if isDamaged {
+			unreadable = append(unreadable, t.Dir)
+		}
+		for _, key := range keys {
+			borrowed[key] = t.Dir
 		}
 		return nil
 	})
+	slices.Sort(unreadable)
 	return borrowed, unreadable, err
 }

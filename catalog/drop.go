@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
+	"log/slog"
 	"time"
 
 	"dredge/internal/fault"
@@ -18,16 +16,16 @@ import (
 // Drop deletes a table's own folder, except for any table within it. Its intent
 // is stored first, so that the next start finishes a drop that is cut short.
 func (l *Lake) Drop(ctx context.Context, t *delta.Table) error {
-	s, err := t.Latest(ctx)
-	if errors.Is(err, fault.Unsupported) && strings.Contains(err.Error(), "catalog-managed") {
+	s, err := t.LatestUnchecked(ctx)
+	if err != nil && !isBrokenLog(err) {
 		return err
 	}
-	borrowed, _, err := l.Borrowed(ctx, t)
+	if s != nil && s.Protocol != nil && s.Protocol.IsCatalogManaged() {
+		return fault.Unsupported.New("table %s is catalog-managed, so only its catalog may drop it", t.Dir)
+	}
+	contents, err := l.listForDrop(ctx, t)
 	if err != nil {
 		return err
-	}
-	for _, clone := range borrowed {
-		return fault.Invalid.New("table %s cannot be dropped: its clone %s still uses its files", t.Dir, clone)
 	}
 	drop := &intendedDrop{Table: t.Dir, At: time.Now()}
 	if s != nil && s.Metadata != nil {
@@ -35,16 +33,87 @@ func (l *Lake) Drop(ctx context.Context, t *delta.Table) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	key, err := l.recordIntent(ctx, intent{Format: intentFormat, Drop: drop})
-	if err != nil && l.forgetIntent(ctx, key) {
+	switch {
+	case store.IsFull(err):
+		l.forgetIntent(ctx, key)
+		key, err = l.makeRoomToDrop(ctx, drop, s, contents)
+	case err != nil && l.forgetIntent(ctx, key):
 		return err
-	} else if err == nil {
+	}
+	if err == nil {
 		err = l.deleteTable(ctx, t)
+	}
+	if err != nil && key == "" {
+		return fmt.Errorf("what is left of table %s is unknown; drop it again: %w", t.Dir, err)
 	}
 	if err != nil {
 		return fmt.Errorf("what is left of table %s is unknown; drop it again, or the next start will: %w", t.Dir, err)
 	}
-	l.forgetIntent(ctx, key)
+	if key != "" {
+		l.forgetIntent(ctx, key)
+	}
 	return nil
+}
+
+// isBrokenLog reports whether a log will never be read, as opposed to storage failing just now.
+func isBrokenLog(err error) bool {
+	return errors.Is(err, fault.Corrupt) || errors.Is(err, fault.NoTable) || errors.Is(err, fault.Gone)
+}
+
+// listForDrop lists a table's folder, and refuses with fault.Invalid if any of it is not the table's alone.
+func (l *Lake) listForDrop(ctx context.Context, t *delta.Table) (*tableFolder, error) {
+	realDir, err := l.RealDir(t.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if realDir != t.Dir {
+		return nil, fault.Invalid.New("%s leads through a link to the table %s; drop that by its own name, or remove the link", t.Dir, realDir)
+	}
+	contents, err := l.listFolder(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	others, err := l.All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range contents.nested {
+		others = append(others, l.At(dir))
+	}
+	borrowed, _, err := l.borrowedBy(ctx, others, t.Dir)
+	if err != nil {
+		return nil, err
+	}
+	for key, clone := range borrowed {
+		if !contents.isNested(key) {
+			return nil, fault.Invalid.New("table %s cannot be dropped: its clone %s still uses its files", t.Dir, clone)
+		}
+	}
+	return contents, nil
+}
+
+// makeRoomToDrop deletes a table's files until the disk has room for the intent, and returns the intent's key.
+// That is empty if there never is room. The files that the table can spare go first, so that a crash leaves it
+// whole. A crash after that leaves a table that reports its missing files, and can be dropped again.
+func (l *Lake) makeRoomToDrop(ctx context.Context, drop *intendedDrop, s *delta.Snapshot, contents *tableFolder) (string, error) {
+	spare, live := contents.splitData(s)
+	// Each batch is twice the last, since one file is usually enough and a disk can also stay full.
+	size := 1
+	for _, keys := range [][]string{spare, live} {
+		for len(keys) > 0 {
+			batch := keys[:min(size, len(keys))]
+			keys, size = keys[len(batch):], 2*size
+			if err := store.Shred(ctx, l.Store, batch...); err != nil {
+				return "", err
+			}
+			key, err := l.recordIntent(ctx, intent{Format: intentFormat, Drop: drop})
+			if err == nil {
+				return key, nil
+			}
+			l.forgetIntent(ctx, key)
+		}
+	}
+	return "", nil
 }
 
 type intendedDrop struct {
@@ -59,10 +128,10 @@ func (l *Lake) finishDrop(ctx context.Context, drop *intendedDrop) error {
 	s, err := t.LatestUnchecked(ctx)
 	if err == nil && s.Metadata != nil && s.Metadata.ID != drop.ID {
 		return nil
-	} else if err != nil && !errors.Is(err, fault.Corrupt) && !errors.Is(err, fault.NoTable) && !errors.Is(err, fault.Gone) {
+	} else if err != nil && !isBrokenLog(err) {
 		return err
 	} else if err == nil {
-		return l.deleteTable(ctx, t)
+		return l.deleteUnlessShared(ctx, t)
 	}
 	// Half a log has no id, but it has nothing newer than the drop.
 	entries, err := store.ListIfExists(ctx, l.Store, t.LogKey(""))
@@ -78,6 +147,19 @@ func (l *Lake) finishDrop(ctx context.Context, drop *intendedDrop) error {
 	} else if !isTable {
 		return l.ReplaceTags(ctx, t, nil)
 	}
+	return l.deleteUnlessShared(ctx, t)
+}
+
+// deleteUnlessShared gives up an interrupted drop if the table has been cloned since, or its name is a link.
+func (l *Lake) deleteUnlessShared(ctx context.Context, t *delta.Table) error {
+	_, err := l.listForDrop(ctx, t)
+	if errors.Is(err, fault.Invalid) || errors.Is(err, fault.Denied) {
+		slog.Warn("an interrupted DROP TABLE is given up", "reason", err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	return l.deleteTable(ctx, t)
 }
 
@@ -87,40 +169,4 @@ func (l *Lake) deleteTable(ctx context.Context, t *delta.Table) error {
 		return err
 	}
 	return l.ReplaceTags(ctx, t, nil)
-}
-
-// deleteFolder leaves the log for last, so that the folder is a table for as long as it holds data.
-func (l *Lake) deleteFolder(ctx context.Context, t *delta.Table) error {
-	defer t.Forget()
-	var data, log, folders, nested []string
-	err := store.Walk(ctx, l.Store, t.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
-		if dir != t.Dir && slices.Contains(entries, store.Entry{Name: delta.LogDir, IsDir: true}) {
-			folders, nested = slices.DeleteFunc(folders, func(parent string) bool { return strings.HasPrefix(dir, parent) }), append(nested, dir)
-			return nil, nil
-		}
-		folders = append(folders, dir+"/")
-		for _, e := range entries {
-			if key := path.Join(dir, e.Name); !e.IsDir && store.Within(key, t.LogKey("")) {
-				log = append(log, key)
-			} else if !e.IsDir {
-				data = append(data, key)
-			}
-		}
-		return entries, nil
-	})
-	if err == nil {
-		err = l.Store.Delete(ctx, data...)
-	}
-	if err == nil {
-		err = l.Store.Sync()
-	}
-	if slices.Reverse(folders); err == nil {
-		err = store.DeleteInOrder(ctx, l.Store, slices.Concat(log, folders))
-	}
-	if err == nil {
-		store.Purge(ctx, l.Store, t.Dir+"/", func(r store.Remnant) bool {
-			return !slices.ContainsFunc(nested, func(dir string) bool { return store.Within(r.Key, dir) })
-		})
-	}
-	return err
 }

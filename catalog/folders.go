@@ -69,6 +69,10 @@ func (l *Lake) isUnborn(ctx context.Context, dir string) bool {
 
 // CheckOutsideTables refuses a folder that is within a table's, or that holds one.
 func (l *Lake) CheckOutsideTables(ctx context.Context, dir string) error {
+	dir, err := l.RealDir(dir)
+	if err != nil {
+		return err
+	}
 	for parent := path.Dir(dir); parent != "."; parent = path.Dir(parent) {
 		if isTable, err := l.isTable(ctx, parent); err != nil {
 			return err

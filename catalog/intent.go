@@ -43,7 +43,11 @@ func (l *Lake) recordIntent(ctx context.Context, in intent) (key string, err err
 	if err != nil {
 		return key, err
 	}
-	return key, l.Store.PutIfAbsent(ctx, key, data)
+	err = l.Store.PutIfAbsent(ctx, key, data)
+	if errors.Is(err, fs.ErrExist) { // the name is random, so the request has arrived twice
+		return key, l.Store.Sync()
+	}
+	return key, err
 }
 
 func (l *Lake) forgetIntent(ctx context.Context, key string) (forgotten bool) {

@@ -74,14 +74,38 @@ func (l *Lake) Resolve(location string) (key string, err error) {
 			return "", err
 		}
 	}
+	if err := checkNameable(key, location); err != nil {
+		return "", err
+	}
+	if _, err := l.RealDir(key); err != nil {
+		return "", err
+	}
+	return key, nil
+}
+
+func checkNameable(key, location string) error {
 	folders := strings.Split(strings.ToLower(key), "/")
 	switch {
 	case !fs.ValidPath(key) || key == ".":
-		return "", fault.Denied.New("%s is not inside the lake", location)
+		return fault.Denied.New("%s is not inside the lake", location)
 	case folders[0] == SystemDir || slices.Contains(folders, delta.LogDir) || strings.Contains("/"+key, "/"+store.VersionFolder):
-		return "", fault.Denied.New("%s is reserved and cannot be named by path", location)
+		return fault.Denied.New("%s is reserved and cannot be named by path", location)
 	}
-	return key, nil
+	return nil
+}
+
+// RealDir returns the one name of a folder that passes through no symbolic link. The folder need not exist.
+// It fails with fault.Denied if a link leads out of the lake, or to a folder that cannot be named.
+// In a bucket it asks nothing of storage.
+func (l *Lake) RealDir(dir string) (string, error) {
+	realDir, err := store.RealKey(l.Store, dir)
+	if err != nil || realDir == dir {
+		return realDir, err
+	}
+	if err := checkNameable(realDir, dir); err != nil {
+		return "", err
+	}
+	return realDir, nil
 }
 
 // Find returns the table in a folder, and whether there is one.
@@ -221,11 +245,18 @@ func (l *Lake) Tables(ctx context.Context, database string) (all []string, err e
 // none it returns where one of that name would be, and false.
 func (l *Lake) Table(ctx context.Context, database, name string) (_ *delta.Table, exists bool, err error) {
 	for _, dir := range dirsOf(database) {
-		if found, err := l.find(ctx, dir, name, true); err != nil {
+		found, err := l.find(ctx, dir, name, true)
+		if err != nil {
 			return nil, false, err
-		} else if found != "" {
-			return l.At(found), true, nil
 		}
+		if found == "" {
+			continue
+		}
+		// A link must not give a name to one of Dredge's own tables.
+		if _, err := l.RealDir(found); err != nil {
+			return nil, false, err
+		}
+		return l.At(found), true, nil
 	}
 	return &delta.Table{Store: l.Store, Dir: path.Join(dirsOf(database)[0], name)}, false, nil
 }

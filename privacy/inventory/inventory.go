@@ -83,7 +83,7 @@ func (inv *Inventory) list(ctx context.Context, lake *catalog.Lake, l store.List
 		*into = append(*into, Item{Key: l.Dir, IsDir: true})
 		return context.Cause(ctx)
 	}
-	if l.Dir != "." && slices.ContainsFunc(l.Entries, func(e store.Entry) bool { return e.Name == delta.LogDir && (e.IsDir || e.IsLink) }) {
+	if l.Dir != "." && delta.HoldsLog(l.Entries) {
 		t := &Table{Table: lake.At(l.Dir)}
 		inv.Tables, into = append(inv.Tables, t), &t.Items
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"path"
 	"slices"
 	"strings"
@@ -56,10 +57,12 @@ func (z Zone) Create(ctx context.Context, lake *catalog.Lake) error {
 	}
 	return zones.Rewrite(ctx, lake, func(rows [][]any) ([][]any, error) {
 		for _, row := range rows {
-			if other := zoneOf(row); strings.EqualFold(other.Name, z.Name) {
+			other := zoneOf(row)
+			if strings.EqualFold(other.Name, z.Name) {
 				return nil, fault.Exists.New("raw zone %s already exists", z.Name)
-			} else if other.Dir == z.Dir || store.Within(z.Dir, other.Dir) || store.Within(other.Dir, z.Dir) {
-				return nil, fault.Invalid.New("the folder %s overlaps raw zone %s", z.Dir, other.Name)
+			}
+			if err := z.checkNoOverlap(lake, other); err != nil {
+				return nil, err
 			}
 		}
 		return append(rows, []any{z.Name, z.Dir, z.Days, z.DatedBy, column.NullIfZero(z.RetainReason)}), z.checkApart(ctx, lake)
@@ -75,6 +78,42 @@ func DropZone(ctx context.Context, lake *catalog.Lake, name string) (found bool,
 		return rows, nil
 	})
 	return found, err
+}
+
+// checkNoOverlap refuses two zones that share files, under whatever names.
+func (z Zone) checkNoOverlap(lake *catalog.Lake, other Zone) error {
+	own, err := lake.RealDir(z.Dir)
+	if err != nil {
+		return err
+	}
+	theirs, err := lake.RealDir(other.Dir)
+	if errors.Is(err, fault.Denied) { // that zone has no files that could be shared
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if own == theirs || store.Within(own, theirs) || store.Within(theirs, own) {
+		return fault.Invalid.New("the folder %s overlaps raw zone %s", z.Dir, other.Name)
+	}
+	return nil
+}
+
+// checkExpirable repeats the checks of Create, since tables and links may have come since.
+func (z Zone) checkExpirable(ctx context.Context, lake *catalog.Lake) error {
+	all, err := Zones(ctx, lake)
+	if err != nil {
+		return err
+	}
+	for _, other := range all {
+		if other.Name == z.Name {
+			continue
+		}
+		if err := z.checkNoOverlap(lake, other); err != nil {
+			return err
+		}
+	}
+	return z.checkApart(ctx, lake)
 }
 
 // checkApart refuses a zone that is in a table, holds one, or holds a file that one uses.
@@ -116,7 +155,7 @@ func (z Zone) Expire(ctx context.Context, lake *catalog.Lake, now time.Time, dry
 		return nil, nil
 	}
 	dated, err := parsePattern(z.DatedBy)
-	if err = cmp.Or(err, z.checkApart(ctx, lake)); err != nil {
+	if err = cmp.Or(err, z.checkExpirable(ctx, lake)); err != nil {
 		return nil, err
 	}
 	isOld := func(key string, modified time.Time) bool {
@@ -158,9 +197,12 @@ func (z Zone) Expire(ctx context.Context, lake *catalog.Lake, now time.Time, dry
 			store.DeleteEmpty(ctx, lake.Store, path.Dir(key), z.Dir)
 		}
 	}
-	store.Purge(ctx, lake.Store, z.Dir+"/", func(r store.Remnant) bool {
+	isClear := store.Purge(ctx, lake.Store, z.Dir+"/", func(r store.Remnant) bool {
 		_, deleted := slices.BinarySearch(keys, r.Key)
 		return deleted || r.Kind != store.DeleteMarker && isOld(r.Key, r.Written)
 	})
+	if !isClear {
+		slog.Warn("the bucket may still keep old versions of a raw zone's expired files", "zone", z.Name)
+	}
 	return expired, lake.Store.Sync()
 }
