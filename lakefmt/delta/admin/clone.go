@@ -29,6 +29,15 @@ type Clone struct {
 
 // Run commits the clone and returns Spark's metrics.
 func (c Clone) Run(ctx context.Context) (metrics map[string]int64, err error) {
+	// A clone must name its files through no link, since that may later lead elsewhere.
+	source := *c.Source
+	if source.Table, err = source.Table.Real(); err != nil {
+		return nil, err
+	}
+	if c.Target, err = c.Target.Real(); err != nil {
+		return nil, err
+	}
+	c.Source = &source
 	if c.Source.Table.Dir == c.Target.Dir {
 		return nil, fault.Invalid.New("table %s cannot be cloned onto itself; use RESTORE", c.Target.Dir)
 	}
