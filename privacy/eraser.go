@@ -150,8 +150,11 @@ func (o *Eraser) isForSame(ctx context.Context, r *ledger.Request, who Who) (boo
 		// A placeholder is valid by its form, and the request has counted it as invalid.
 		return int64(len(unknown)) <= r.Plan.Invalid && len(unknown) < len(given.Given), nil
 	}
-	if who.From == nil || who.From.Snapshot.Table.Dir != r.Plan.From {
+	if who.From == nil {
 		return false, nil
+	}
+	if dir, err := o.Lake.RealDir(who.From.Snapshot.Table.Dir); err != nil || dir != r.Plan.From {
+		return false, err
 	}
 	set, _, err := o.matchRows(ctx, who)
 	if err != nil {

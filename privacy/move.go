@@ -18,10 +18,14 @@ type Mover func(fence func(dml.Statement) dml.Statement) error
 // their stored copies as an erasure does. by is the column that names the
 // people. The caller holds the lock, and only the options' retention is used.
 func (o *Eraser) Move(ctx context.Context, s *delta.Snapshot, by schema.Path, options Options, move Mover) (Outcome, error) {
+	dir, err := o.Lake.RealDir(s.Table.Dir)
+	if err != nil {
+		return Outcome{}, err
+	}
 	options.Regulation = ledger.Pseudonymize
 	r := o.newRequest(options)
-	r.Plan.From, r.Plan.Condition, r.Plan.Linked = s.Table.Dir, [][]string{storedNames(by)}, true
-	r.Plan.Starts[s.Table.Dir] = ledger.Start{TableID: s.Metadata.ID, Version: s.Version}
+	r.Plan.From, r.Plan.Condition, r.Plan.Linked = dir, [][]string{storedNames(by)}, true
+	r.Plan.Starts[dir] = ledger.Start{TableID: s.Metadata.ID, Version: s.Version}
 	r.Plan.Retention = options.Retention
 	e := o.newErasure(r, subject.NewSet())
 	if err := e.open(ctx); err != nil {

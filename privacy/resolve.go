@@ -47,7 +47,10 @@ func (o *Eraser) resolve(ctx context.Context, options Options) (*erasure, error)
 		if err != nil {
 			return nil, err
 		}
-		r.Plan.From, r.Plan.Condition, r.Subjects = options.From.Snapshot.Table.Dir, condition, int64(len(set.Tuples))
+		if r.Plan.From, err = o.Lake.RealDir(options.From.Snapshot.Table.Dir); err != nil {
+			return nil, err
+		}
+		r.Plan.Condition, r.Subjects = condition, int64(len(set.Tuples))
 		e = o.newErasure(r, set)
 	}
 	if err := e.survey(ctx); err != nil {
@@ -150,7 +153,11 @@ func (o *Eraser) matchRows(ctx context.Context, who Who) (_ *subject.Set, names 
 	if err != nil {
 		return nil, nil, err
 	}
-	t := inv.Table(who.From.Snapshot.Table.Dir)
+	dir, err := o.Lake.RealDir(who.From.Snapshot.Table.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	t := inv.Table(dir)
 	if t == nil {
 		return nil, nil, fault.Invalid.New("ERASE FROM takes a table of the lake")
 	}

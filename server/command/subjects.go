@@ -104,6 +104,9 @@ func (r *runner) keyTables(t *translate.Translator, text dialect.Text, except *d
 		if err != nil || table.Store != r.Lake.Store || table == except || store.Within(table.Dir, catalog.SystemDir) {
 			continue
 		}
+		if table, err = table.Real(); err != nil || except != nil && table.Dir == except.Dir {
+			continue
+		}
 		named := slices.DeleteFunc(s.Schema.Paths(), func(p schema.Path) bool { return !dialect.Mentions(text, p.Last().Name) })
 		if tables[table.Dir] = nil; len(named) > 0 {
 			tables[table.Dir] = schema.Spell(named)
