@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"syscall"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
@@ -12,7 +13,10 @@ import (
 	"dredge/server/engine"
 )
 
-const errQueryTimeout = 3024
+const (
+	errDiskFull     = 1021
+	errQueryTimeout = 3024
+)
 
 // kinds gives MySQL's code for each kind of error. The first that matches wins.
 var kinds = []struct {
@@ -21,6 +25,8 @@ var kinds = []struct {
 }{
 	{context.DeadlineExceeded, errQueryTimeout},
 	{context.Canceled, mysql.ERQueryInterrupted},
+	{syscall.ENOSPC, errDiskFull},
+	{syscall.EDQUOT, errDiskFull},
 	{fault.Conflict, mysql.ERLockDeadlock},
 	{fault.Syntax, mysql.ERParseError},
 	{fault.Denied, 1142},
