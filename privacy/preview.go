@@ -102,6 +102,11 @@ func (e *erasure) previewTable(ctx context.Context, t *inventory.Table, findings
 	}
 	if report.Cut > 0 {
 		detail := fmt.Sprintf("time travel and the change feed lose versions %d and earlier, whatever the table's log settings; DESCRIBE HISTORY keeps them", report.Cut-1)
+		warning, err := e.streamWarning(t.Snapshot, report, isFenced)
+		if err != nil {
+			return nil, err
+		}
+		detail += "; " + warning
 		steps = append(steps, ledger.Step{Name: stepPurge, Path: t.Dir, Bytes: tally.BytesTouched + vacuum.Bytes(report.Deleted) + vacuum.Bytes(report.Waiting), Detail: detail})
 	}
 	return steps, nil

@@ -95,7 +95,11 @@ func (r *runner) report(dir string, report *vacuum.Report, dryRun bool) {
 		r.emit("old versions", dir, nil, fmt.Sprintf("%s %d old versions, delete markers and abandoned uploads", deleted, n))
 	}
 	if report.Cut > 0 {
-		r.emit(cut, dir, nil, fmt.Sprintf("versions before %d go; their redacted history stays in DESCRIBE HISTORY", report.Cut))
+		r.emit(cut, dir, nil, fmt.Sprintf("versions before %d go; their redacted history stays in DESCRIBE HISTORY; %s", report.Cut, vacuum.StreamWarning(report.Cut)))
+	}
+	if dryRun && report.NextCut > 0 {
+		at := report.NextCutAt.UTC().Format(time.DateTime)
+		r.emit("next cut", dir, nil, fmt.Sprintf("from %s UTC a VACUUM can cut the log; %s", at, vacuum.StreamWarning(report.NextCut)))
 	}
 }
 
@@ -108,6 +112,7 @@ func remainsOf(report *vacuum.Report, unreadable []string) (details []string) {
 	wait, waits := report.Waits(math.MaxInt64)
 	remains(waits, "the log before version %d still describes rows that are gone: %s", wait.Cut, wait.Reason)
 	remains(report.Young > 0, "%d removed files are still within the retention period", report.Young)
+	remains(report.Linked > 0, "%d removed files are behind symbolic links, and are not Dredge's to delete", report.Linked)
 	remains(report.HiddenRows > 0, "%d rows are only hidden by deletion vectors; REORG TABLE ... APPLY (PURGE), then VACUUM, removes them", report.HiddenRows)
 	remains(report.Iceberg, "the Iceberg files in metadata/ hold statistics too, and are not Dredge's to change")
 	remains(report.Unlisted != nil, "old versions may hold deleted rows: %v", report.Unlisted)
@@ -118,6 +123,6 @@ func remainsOf(report *vacuum.Report, unreadable []string) (details []string) {
 	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
 		remains(true, "%d deleted objects are still stored: %s", reasons[reason], reason)
 	}
-	remains(unreadable != nil, "the logs of %s are damaged, so whether they are clones that use these files is unknown", strings.Join(unreadable, ", "))
+	remains(unreadable != nil, "the logs of %s are damaged, so only the files that their readable parts name are kept for them", strings.Join(unreadable, ", "))
 	return details
 }
