@@ -121,7 +121,7 @@ func TestEveryCallFails(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFaults(t, w)
-			for _, how := range []Failure{Refused, TimedOut, Short, Full, Crashed, Unreadable} {
+			for _, how := range []Failure{Refused, TimedOut, Short, Full, NoRoom, Crashed, Unreadable} {
 				for n := 0; f.try(n, how) && !t.Failed(); n++ {
 					f.tried++
 				}

@@ -1,5 +1,6 @@
 """Spark makes a table with each feature. Then it takes turns with Dredge, and DuckDB says what the rows should be."""
 
+import json
 from collections import Counter
 
 import duckdb
@@ -224,6 +225,17 @@ def test_symlink_manifests(spark, dredge):
     assert stale != ours == manifests()
 
 
+def catch_up(stream, dredge):
+    """Waits for the stream's own word. processAllAvailable also returns after a look at the log that began before it."""
+    latest = dredge.query("DESCRIBE HISTORY people LIMIT 1")[0][0]
+    for _ in range(100):
+        stream.processAllAvailable()
+        progress = stream.lastProgress
+        if progress and json.loads(progress.json)["sources"][0]["endOffset"]["reservoirVersion"] > latest:
+            return
+    pytest.fail(f"the stream did not pass version {latest}")
+
+
 def test_stream_runs_across_a_log_cut(spark, dredge, tmp_path):
     path = dredge.lake / "people"
     create(spark, named(path), COLUMNS, "")
@@ -235,9 +247,9 @@ def test_stream_runs_across_a_log_cut(spark, dredge, tmp_path):
             "VACUUM people RETAIN 0 HOURS",
             "INSERT INTO people (id) VALUES (30)",
         ]:
-            stream.processAllAvailable()
+            catch_up(stream, dredge)
             dredge.execute(statement)
-        stream.processAllAvailable()
+        catch_up(stream, dredge)
     finally:
         stream.stop()
     assert not (path / f"_delta_log/{1:020}.json").exists()
