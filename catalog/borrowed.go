@@ -13,6 +13,11 @@ import (
 // Borrowed maps the real key of each file in a table's folder that another table uses to that
 // table. It also names the tables whose logs are so damaged that they may use more.
 func (l *Lake) Borrowed(ctx context.Context, owner *delta.Table) (borrowed map[string]string, unreadable []string, err error) {
+	return l.BorrowedUsing(ctx, store.NewResolver(l.Store), owner)
+}
+
+// BorrowedUsing is Borrowed for a caller that asks about many tables. With one resolver, the lake's folders are listed once.
+func (l *Lake) BorrowedUsing(ctx context.Context, resolver *store.Resolver, owner *delta.Table) (map[string]string, []string, error) {
 	dir, err := l.RealDir(owner.Dir)
 	if err != nil {
 		return nil, nil, err
@@ -21,19 +26,20 @@ func (l *Lake) Borrowed(ctx context.Context, owner *delta.Table) (borrowed map[s
 	if err != nil {
 		return nil, nil, err
 	}
-	return l.borrowedBy(ctx, tables, dir)
+	return l.borrowedBy(ctx, resolver, tables, dir)
 }
 
 // borrowedBy is Borrowed for some tables and a real folder.
-func (l *Lake) borrowedBy(ctx context.Context, tables []*delta.Table, dir string) (borrowed map[string]string, unreadable []string, err error) {
-	borrowed = map[string]string{}
+func (l *Lake) borrowedBy(ctx context.Context, resolver *store.Resolver, tables []*delta.Table, dir string) (map[string]string, []string, error) {
+	borrowed := map[string]string{}
+	var unreadable []string
 	var mu sync.Mutex
-	err = parallel.Each(ctx, store.Readers(l.Store, "."), len(tables), func(ctx context.Context, i int) error {
+	err := parallel.Each(ctx, store.Readers(l.Store, "."), len(tables), func(ctx context.Context, i int) error {
 		t := tables[i]
 		if t.Dir == dir {
 			return nil
 		}
-		keys, isDamaged, err := t.FilesWithin(ctx, dir)
+		keys, isDamaged, err := t.FilesWithin(ctx, resolver, dir)
 		if err != nil {
 			return err
 		}

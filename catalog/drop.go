@@ -80,7 +80,7 @@ func (l *Lake) listForDrop(ctx context.Context, t *delta.Table) (*tableFolder, e
 	for _, dir := range contents.nested {
 		others = append(others, l.At(dir))
 	}
-	borrowed, _, err := l.borrowedBy(ctx, others, t.Dir)
+	borrowed, _, err := l.borrowedBy(ctx, store.NewResolver(l.Store), others, t.Dir)
 	if err != nil {
 		return nil, err
 	}

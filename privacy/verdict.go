@@ -147,7 +147,7 @@ func (e *erasure) vacuumOptions(t *inventory.Table, cutBefore int64, keepFiles b
 			return e.Lake.Archive(ctx, s, events)
 		},
 		Borrowed: func(ctx context.Context) (map[string]string, error) {
-			borrowed, _, err := e.Lake.Borrowed(ctx, t.Table) // a table that cannot be read is a finding of its own
+			borrowed, _, err := e.Lake.BorrowedUsing(ctx, e.inventory.Links, t.Table) // a table that cannot be read is a finding of its own
 			return borrowed, err
 		},
 	}

@@ -14,7 +14,7 @@ import (
 //
 // If the log is damaged, it returns every such file that the readable part of the log adds, so
 // that the table can still be repaired. The answer may then lack some.
-func (t *Table) FilesWithin(ctx context.Context, dir string) (keys []string, isDamaged bool, _ error) {
+func (t *Table) FilesWithin(ctx context.Context, resolver *store.Resolver, dir string) (keys []string, isDamaged bool, _ error) {
 	var adds []*Add
 	s, err := t.LatestUnchecked(ctx)
 	switch {
@@ -30,7 +30,6 @@ func (t *Table) FilesWithin(ctx context.Context, dir string) (keys []string, isD
 	default:
 		return nil, false, err
 	}
-	resolver := store.NewResolver(t.Store)
 	for _, add := range adds {
 		named, _ := t.Keys(add.Path, add.Vector) // a file outside the lake is not in the folder
 		for _, key := range named {

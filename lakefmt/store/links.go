@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"dredge/internal/fault"
@@ -83,10 +84,11 @@ func followLinks(name string, linksLeft int) (string, error) {
 }
 
 // A Resolver finds the real keys of many files, with one listing for each folder
-// in place of a look at each file. It is not safe for concurrent use.
+// in place of a look at each file. It is safe for concurrent use.
 type Resolver struct {
-	store   Store
-	folders map[string]resolvedFolder
+	store Store
+	// folders maps a folder's key to its resolvedFolder.
+	folders sync.Map
 }
 
 type resolvedFolder struct {
@@ -97,12 +99,12 @@ type resolvedFolder struct {
 
 // NewResolver returns one that has seen nothing yet. It does not notice links that change later.
 func NewResolver(s Store) *Resolver {
-	return &Resolver{store: s, folders: map[string]resolvedFolder{}}
+	return &Resolver{store: s}
 }
 
 // RealKey is the function RealKey, but it returns "" for a file that is not in the lake.
 func (r *Resolver) RealKey(ctx context.Context, key string) (string, error) {
-	if local, _ := localOf(r.store, key); local == nil {
+	if local, inner := localOf(r.store, key); local == nil || inner == "." {
 		return key, nil
 	}
 	dir, name := path.Dir(key), path.Base(key)
@@ -130,15 +132,14 @@ func (r *Resolver) follow(key string) (string, error) {
 }
 
 func (r *Resolver) folder(ctx context.Context, dir string) (resolvedFolder, error) {
-	folder, known := r.folders[dir]
-	if known {
-		return folder, nil
+	if known, isKnown := r.folders.Load(dir); isKnown {
+		return known.(resolvedFolder), nil
 	}
-	realKey, err := r.follow(dir)
+	realKey, err := r.RealKey(ctx, dir)
 	if err != nil {
-		return folder, err
+		return resolvedFolder{}, err
 	}
-	folder = resolvedFolder{realKey: realKey, links: map[string]bool{}}
+	folder := resolvedFolder{realKey: realKey, links: map[string]bool{}}
 	if realKey != "" {
 		entries, err := ListIfExists(ctx, r.store, realKey)
 		if err != nil && !errors.Is(err, fs.ErrPermission) {
@@ -150,6 +151,6 @@ func (r *Resolver) folder(ctx context.Context, dir string) (resolvedFolder, erro
 			}
 		}
 	}
-	r.folders[dir] = folder
+	r.folders.Store(dir, folder)
 	return folder, nil
 }

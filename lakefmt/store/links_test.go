@@ -26,7 +26,7 @@ func TestRealKeys(t *testing.T) {
 	resolver := store.NewResolver(s)
 	for key, want := range map[string]string{
 		"db/v2/part": "db/v2/part", "db/current": "db/v2", "latest/part": "db/v2/part", "absolute/new/part": "db/v2/new/part",
-		"db/file": "db/v2/part", "next/part": "db/v3/part", "mounted/t": "eu/t", "eu/t": "eu/t", "out/t": "", "loop/t": "", "spiral": "",
+		"db/file": "db/v2/part", "next/part": "db/v3/part", "mounted/t": "eu/t", "eu/t": "eu/t", "eu/t/part": "eu/t/part", "out/t": "", "loop/t": "", "spiral": "",
 	} {
 		if got, err := store.RealKey(s, key); got != want || errors.Is(err, fault.Denied) != (want == "") {
 			t.Errorf("%s is %q, %v", key, got, err)

@@ -23,6 +23,8 @@ import (
 // An Inventory is a lake at one moment.
 type Inventory struct {
 	Store store.Store
+	// Links remembers the lake's symbolic links for as long as the inventory is in use.
+	Links *store.Resolver
 	// Tables include Dredge's own, and those in another's folder.
 	Tables []*Table
 	// Loose is what lies outside them all.
@@ -47,7 +49,7 @@ func (i Item) HasBytes() bool {
 
 // Take lists a lake and reads its tables' logs.
 func Take(ctx context.Context, lake *catalog.Lake) (*Inventory, error) {
-	inv := &Inventory{Store: lake.Store, Remnants: map[string]*store.Remnant{}}
+	inv := &Inventory{Store: lake.Store, Links: store.NewResolver(lake.Store), Remnants: map[string]*store.Remnant{}}
 	entries, err := store.ListIfExists(ctx, lake.Store, ".")
 	if err == nil {
 		err = inv.list(ctx, lake, store.Listing{Dir: ".", Entries: entries}, &inv.Loose)

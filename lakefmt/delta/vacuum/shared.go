@@ -66,7 +66,7 @@ func (p *plan) borrowedFiles(ctx context.Context) (map[string]string, error) {
 	maps.Copy(borrowed, others)
 	for _, dir := range p.nested {
 		nested := &delta.Table{Store: t.Store, Dir: dir}
-		keys, _, err := nested.FilesWithin(ctx, t.Dir)
+		keys, _, err := nested.FilesWithin(ctx, store.NewResolver(t.Store), t.Dir)
 		if err != nil {
 			return nil, err
 		}
