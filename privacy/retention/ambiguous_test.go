@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// landed is when the files of these tests were modified.
+var landed = time.Date(2027, time.January, 4, 0, 0, 0, 0, time.UTC)
+
 func TestAmbiguousPathsGoByTheirLatestDate(t *testing.T) {
 	for _, c := range []struct{ pattern, path, end string }{
 		{"yyyyMMdd", "/cust_20010203/20270102.csv", "2027-01-03"},
@@ -18,6 +21,10 @@ func TestAmbiguousPathsGoByTheirLatestDate(t *testing.T) {
 		{"yyyy/MM/dd", "/2001/2/3/2027/1/2/a.csv", "2027-01-03"},
 		{"dt=yyyy-MM-dd", "/birth_dt=1980-05-06/dt=2027-01-02/a.csv", "2027-01-03"},
 		{"yyyy", "/store_1984/2027/a.csv", "2028-01-01"},
+		// A rival that is far ahead makes the file as old as its modification.
+		{"dt=yyyy-MM-dd", "/dt=2020-01-02/order_21500312.csv", "2027-01-04"},
+		{"yyyyMMdd", "/cust_20010203/20290101.csv", "2027-01-04"},
+		{"yyyyMMdd", "/cust_20010203/20270601.csv", "2027-06-02"},
 		// Digits that are surely no date neither hasten a file's end nor put it off.
 		{"yyyy", "/2020/part-4711.csv", "2021-01-01"},
 		{"yyyy", "/part-3fa1985b-1999-4abc-8def-0123456789ab.csv", ""},
@@ -27,8 +34,8 @@ func TestAmbiguousPathsGoByTheirLatestDate(t *testing.T) {
 	} {
 		p, err := parsePattern(c.pattern)
 		want, _ := time.Parse(time.DateOnly, c.end)
-		if err != nil || !p.end(c.path).Equal(want) {
-			t.Errorf("%s in %s ends at %v, %v", c.pattern, c.path, p.end(c.path), err)
+		if err != nil || !p.end(c.path, landed).Equal(want) {
+			t.Errorf("%s in %s ends at %v, %v", c.pattern, c.path, p.end(c.path, landed), err)
 		}
 	}
 }

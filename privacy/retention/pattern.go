@@ -60,11 +60,13 @@ func parsePattern(text string) (pattern, error) {
 	}, nil
 }
 
-// end returns the end, in UTC, of the period that a path names. It is zero if it names none.
+// end returns the end, in UTC, of the period that the path of a file names. It is zero if it names none.
 //
 // A path can seem to name several, as cust_20010203/20270102.csv does, and nothing says which is
 // its date. So the latest counts, even if it is spelled otherwise: a file must never go early.
-func (p pattern) end(path string) time.Time {
+// Nor may an order number keep it for a century, so a rival date that lies over a year after the
+// file was modified stands for the time of that.
+func (p pattern) end(path string, modified time.Time) time.Time {
 	if p.exact == nil {
 		return time.Time{}
 	}
@@ -77,7 +79,13 @@ func (p pattern) end(path string) time.Time {
 	ends = slices.Concat(ends, periodEnds(p.loose, path), periodEnds(isoDay, path))
 	latest := earliest
 	for _, end := range ends {
-		if end.After(latest) && end.Year() <= lastLikelyYear {
+		if end.Year() > lastLikelyYear {
+			continue
+		}
+		if end.After(modified.AddDate(1, 0, 0)) {
+			end = modified
+		}
+		if end.After(latest) {
 			latest = end
 		}
 	}

@@ -21,8 +21,8 @@ func TestPatterns(t *testing.T) {
 	} {
 		p, err := parsePattern(c.pattern)
 		want, _ := time.Parse("2006-01-02 15", c.end)
-		if err != nil || !p.end(c.path).Equal(want) {
-			t.Errorf("%s in %s ends at %v, %v", c.pattern, c.path, p.end(c.path), err)
+		if err != nil || !p.end(c.path, landed).Equal(want) {
+			t.Errorf("%s in %s ends at %v, %v", c.pattern, c.path, p.end(c.path, landed), err)
 		}
 	}
 }
@@ -31,8 +31,8 @@ func FuzzPattern(f *testing.F) {
 	f.Add("dt=yyyy-MM-dd", "dt=2024-01-01")
 	f.Add("MM-dd", "01-01")
 	f.Fuzz(func(t *testing.T, text, path string) {
-		if p, err := parsePattern(text); err == nil && !p.end(path).IsZero() && p.end(path).Year() < 1970 {
-			t.Errorf("%q finds %v in %q", text, p.end(path), path)
+		if p, err := parsePattern(text); err == nil && !p.end(path, landed).IsZero() && p.end(path, landed).Year() < 1970 {
+			t.Errorf("%q finds %v in %q", text, p.end(path, landed), path)
 		}
 	})
 }

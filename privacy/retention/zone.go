@@ -159,7 +159,7 @@ func (z Zone) Expire(ctx context.Context, lake *catalog.Lake, now time.Time, dry
 		return nil, err
 	}
 	isOld := func(key string, modified time.Time) bool {
-		return !cmp.Or(dated.end(strings.TrimPrefix(key, z.Dir)), modified).After(now.AddDate(0, 0, -int(z.Days)))
+		return !cmp.Or(dated.end(strings.TrimPrefix(key, z.Dir), modified), modified).After(now.AddDate(0, 0, -int(z.Days)))
 	}
 	err = store.Walk(ctx, lake.Store, z.Dir, func(dir string, entries []store.Entry) ([]store.Entry, error) {
 		for _, e := range entries {
