@@ -11,7 +11,8 @@ import (
 )
 
 // Borrowed maps the real key of each file in a table's folder that another table uses to that
-// table. It also names the tables whose logs are so damaged that they may use more.
+// table. It also names the tables whose logs are so damaged that they may use more. It fails
+// if the table has a clone in a lake that is not mounted.
 func (l *Lake) Borrowed(ctx context.Context, owner *delta.Table) (borrowed map[string]string, unreadable []string, err error) {
 	return l.BorrowedUsing(ctx, store.NewResolver(l.Store), owner)
 }
@@ -31,6 +32,9 @@ func (l *Lake) BorrowedUsing(ctx context.Context, resolver *store.Resolver, owne
 
 // borrowedBy is Borrowed for some tables and a real folder.
 func (l *Lake) borrowedBy(ctx context.Context, resolver *store.Resolver, tables []*delta.Table, dir string) (map[string]string, []string, error) {
+	if err := l.checkClonesAreMounted(ctx, dir); err != nil {
+		return nil, nil, err
+	}
 	borrowed := map[string]string{}
 	var unreadable []string
 	var mu sync.Mutex

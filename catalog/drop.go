@@ -168,5 +168,8 @@ func (l *Lake) deleteTable(ctx context.Context, t *delta.Table) error {
 	if err := l.deleteFolder(ctx, t); err != nil {
 		return err
 	}
+	if err := l.forgetClone(ctx, t.Dir); err != nil {
+		return err
+	}
 	return l.ReplaceTags(ctx, t, nil)
 }

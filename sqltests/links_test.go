@@ -117,7 +117,7 @@ func TestVacuumKnowsLiveFilesBehindLinks(t *testing.T) {
 	s.root.want("SELECT name FROM db.v2 ORDER BY id", "Crashaw", "Ann")
 	s.root.must("TRUNCATE db.v2")
 	s.root.want("VACUUM db.current RETAIN 0 HOURS",
-		"deleted | db/v2/moved/...", "total | ...", "log cut | ...", "remains | ... | 1 removed files are behind symbolic links...")
+		"deleted | db/v2/moved/...", "total | db/v2 | ...", "log cut | ...", "remains | db/v2 | NULL | 1 removed files are behind symbolic links...")
 }
 
 func TestLinksLeadIntoNoTable(t *testing.T) {

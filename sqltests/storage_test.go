@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"dredge/catalog"
 	. "dredge/lakefmt/laketest"
 )
 
@@ -80,6 +81,38 @@ func TestDropLeavesACatalogsTable(t *testing.T) {
 			t.Fatalf("it was dropped when read %d failed", n)
 		}
 	}
+}
+
+func TestCloneInALakeThatIsNotMountedKeepsItsFiles(t *testing.T) {
+	s := newLocalSite(t)
+	address := catalog.Address{Root: s.lake, Mounts: []string{"us=" + NewFakeS3(t).URL}}
+	mount := func() { s.reopen(Must(address.Open(t.Context(), 0))) }
+	mount()
+	// The clone of a clone uses the first table's files.
+	s.root.all("CREATE TABLE t AS SELECT 'crashaw@example.com' AS email UNION ALL SELECT 'bo@example.com'",
+		"ALTER TABLE t ALTER COLUMN email SET TAGS ('identifier' = 'email')",
+		"CREATE TABLE near SHALLOW CLONE t", "CREATE TABLE us.far SHALLOW CLONE near")
+
+	s.restart()
+	s.root.all(uncheckedRetention, "DROP TABLE near")
+	const erase = "ERASE SUBJECT email = 'crashaw@example.com' REQUEST 'r' RETAIN 0 HOURS"
+	if answer := strings.Join(s.root.rows(erase), "\n"); !strings.Contains(answer, "has a clone at s3") {
+		t.Errorf("the erasure answers\n%s", answer)
+	}
+	s.root.want("SELECT status FROM dredge.erasures", "blocked")
+	for _, statement := range []string{"DROP TABLE t", "VACUUM t RETAIN 0 HOURS"} {
+		s.root.wantError(statement, 1210, "has a clone at s3")
+	}
+
+	mount()
+	s.root.want("SELECT count(*) FROM us.far", "2")
+	s.root.all(uncheckedRetention, erase)
+	s.root.want("SELECT status FROM dredge.erasures", "complete")
+	s.root.want("SELECT * FROM us.far", "bo@example.com")
+	s.wantGone("crashaw")
+	s.root.must("DROP TABLE us.far")
+	s.restart()
+	s.root.must("DROP TABLE t")
 }
 
 func TestTodaysFileStaysBesideAnOldLookingNumber(t *testing.T) {

@@ -30,12 +30,18 @@ func (t *Table) FilesWithin(ctx context.Context, resolver *store.Resolver, dir s
 	default:
 		return nil, false, err
 	}
+	keys, err = t.AddedWithin(ctx, resolver, adds, dir)
+	return keys, isDamaged, err
+}
+
+// AddedWithin is FilesWithin for some of the table's files.
+func (t *Table) AddedWithin(ctx context.Context, resolver *store.Resolver, adds []*Add, dir string) (keys []string, _ error) {
 	for _, add := range adds {
 		named, _ := t.Keys(add.Path, add.Vector) // a file outside the lake is not in the folder
 		for _, key := range named {
 			realKey, err := resolver.RealKey(ctx, key)
 			if err != nil {
-				return nil, isDamaged, err
+				return nil, err
 			}
 			if store.Within(realKey, dir) {
 				keys = append(keys, realKey)
@@ -44,7 +50,7 @@ func (t *Table) FilesWithin(ctx context.Context, resolver *store.Resolver, dir s
 			}
 		}
 	}
-	return keys, isDamaged, nil
+	return keys, nil
 }
 
 // readableAdds returns the add actions of every file in the log that is not itself damaged.

@@ -54,6 +54,14 @@ func Mounts(s Store) []string {
 	return nil
 }
 
+// MountOf returns the mount that holds a key. It is empty for the root.
+func MountOf(s Store, key string) string {
+	if first, _, _ := strings.Cut(key, "/"); slices.Contains(Mounts(s), first) {
+		return first
+	}
+	return ""
+}
+
 // split returns the folder of the lake that holds a key, and the key within that lake.
 func (m *Mounted) split(key string) (mount, inner string) {
 	first, rest, found := strings.Cut(key, "/")

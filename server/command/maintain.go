@@ -108,6 +108,11 @@ func (r *runner) clone(c *dialect.CreateTable) error {
 		}
 		source = source.TaggedAs(base).TaggedAs(source)
 	}
+	if !c.Clone.Deep {
+		if err := r.Lake.NoteClone(r.ctx, source, base.Table); err != nil {
+			return err
+		}
+	}
 	metrics, err := admin.Clone{Source: source, Target: base.Table, Deep: c.Clone.Deep, Replace: c.Replace, Properties: c.Properties, User: r.User()}.Run(r.ctx)
 	if err != nil {
 		return err

@@ -55,13 +55,17 @@ func (r *runner) vacuum(v *dialect.Vacuum) error {
 	if err != nil {
 		return err
 	}
-	report, err := vacuum.Run(r.ctx, s.Table, options)
+	table, err := s.Table.Real()
 	if err != nil {
 		return err
 	}
-	r.report(s.Table.Dir, report, v.DryRun)
+	report, err := vacuum.Run(r.ctx, table, options)
+	if err != nil {
+		return err
+	}
+	r.report(table.Dir, report, v.DryRun)
 	for _, detail := range remainsOf(report, *unreadable) {
-		r.emit("remains", s.Table.Dir, nil, detail)
+		r.emit("remains", table.Dir, nil, detail)
 	}
 	return nil
 }
