@@ -1,6 +1,5 @@
 """Spark makes a table with each feature. Then it takes turns with Dredge, and DuckDB says what the rows should be."""
 
-import json
 from collections import Counter
 
 import duckdb
@@ -225,35 +224,26 @@ def test_symlink_manifests(spark, dredge):
     assert stale != ours == manifests()
 
 
-def catch_up(stream, dredge):
-    """Waits for the stream's own word. processAllAvailable also returns after a look at the log that began before it."""
-    latest = dredge.query("DESCRIBE HISTORY people LIMIT 1")[0][0]
-    for _ in range(100):
-        stream.processAllAvailable()
-        progress = stream.lastProgress
-        if progress and json.loads(progress.json)["sources"][0]["endOffset"]["reservoirVersion"] > latest:
-            return
-    pytest.fail(f"the stream did not pass version {latest}")
-
-
 def test_stream_runs_across_a_log_cut(spark, dredge, tmp_path):
     path = dredge.lake / "people"
     create(spark, named(path), COLUMNS, "")
+    statements = ["DELETE FROM people WHERE id = 0", "VACUUM people RETAIN 0 HOURS", "INSERT INTO people (id) VALUES (30)"]
+    seen = []
+
+    def end_batch(batch, _):
+        """Each statement makes the next batch. Here the stream is caught up, and is not reading the log as that is cut."""
+        seen.extend(row.id for row in batch.collect())
+        if statements:
+            dredge.execute(statements.pop(0))
+
     reader = spark.readStream.format("delta").option("skipChangeCommits", "true").load(str(path))
-    stream = reader.writeStream.start(format="memory", queryName="seen", checkpointLocation=str(tmp_path / "stream"))
+    stream = reader.writeStream.foreachBatch(end_batch).start(checkpointLocation=str(tmp_path / "stream"))
     try:
-        for statement in [
-            "DELETE FROM people WHERE id = 0",
-            "VACUUM people RETAIN 0 HOURS",
-            "INSERT INTO people (id) VALUES (30)",
-        ]:
-            catch_up(stream, dredge)
-            dredge.execute(statement)
-        catch_up(stream, dredge)
+        stream.processAllAvailable()
     finally:
         stream.stop()
     assert not (path / f"_delta_log/{1:020}.json").exists()
-    assert spark_rows(spark, "SELECT id FROM seen") == {(i,): 1 for i in range(31)}
+    assert sorted(seen) == list(range(31))
 
 
 def test_every_type_that_dredge_writes(spark, dredge):
