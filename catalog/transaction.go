@@ -30,6 +30,8 @@ type Transaction struct {
 	pinned map[*delta.Table]*delta.Snapshot
 	seen   map[*delta.Table]bool
 	staged map[*delta.Table]*staging
+	// undo has the temporary tables that an open transaction has changed, as they were before.
+	undo []*delta.Snapshot
 	// redefined has each table whose metadata has been committed, before and after, until its tags are recorded.
 	redefined [][2]*delta.Snapshot
 }
@@ -90,6 +92,10 @@ func (t *Transaction) Pending() bool { return len(t.staged) > 0 }
 // out. output holds its new files.
 func (t *Transaction) Write(ctx context.Context, s *delta.Snapshot, op delta.Operation, actions *delta.Actions, output *datafile.Output) (*delta.Snapshot, error) {
 	if op.User, t.seen[s.Table] = t.User, true; !t.Stages(s.Table) {
+		isNoted := slices.ContainsFunc(t.undo, func(before *delta.Snapshot) bool { return before.Table == s.Table })
+		if t.Open && s.Version >= 0 && !isNoted {
+			t.undo = append(t.undo, s)
+		}
 		after, err := s.Commit(ctx, op, actions)
 		if err == nil && actions.Metadata != nil {
 			t.redefined = append(t.redefined, [2]*delta.Snapshot{s, after})
@@ -132,8 +138,22 @@ func (t *Transaction) Rollback(ctx context.Context) (err error) {
 	for _, st := range t.staged {
 		err = errors.Join(err, st.discard(ctx))
 	}
+	for _, before := range t.undo {
+		err = errors.Join(err, restoreRows(ctx, before))
+	}
 	clear(t.staged)
-	t.reads = reads{}
+	t.reads, t.undo = reads{}, nil
+	return err
+}
+
+// restoreRows gives a temporary table its earlier rows. Nothing vacuums it, so their files are still there.
+func restoreRows(ctx context.Context, before *delta.Snapshot) error {
+	latest, err := before.Table.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	actions := &delta.Actions{Adds: before.FilesNotIn(latest), Removes: delta.RetireAll(latest.FilesNotIn(before), true)}
+	_, err = latest.Commit(ctx, delta.Operation{Name: "RESTORE"}, actions)
 	return err
 }
 
@@ -207,6 +227,7 @@ func (st *staging) prepare(ctx context.Context) (*delta.Snapshot, []byte, error)
 // Delta has no commit across tables. So all are checked for conflicts first,
 // and the intent is stored for Recover to finish after a crash.
 func (t *Transaction) Commit(ctx context.Context) error {
+	defer func() { t.undo = nil }()
 	read := t.reads
 	if t.reads = (reads{}); !t.Pending() {
 		return t.RecordTags(ctx)

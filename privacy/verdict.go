@@ -122,7 +122,7 @@ func (v *verdict) judgeLive(t *inventory.Table, f search.Finding) {
 	case f.Place == search.LiveRows && t.Action == policy.Search && t.Identifiers != nil:
 		v.note(f, "this is a key table; DELETE the rows or DROP the table, then FINISH ERASURES", never)
 	case f.Place == search.LiveRows && t.Action == policy.Search:
-		v.note(f, "the table has no tags; set those that SUGGEST TAGS proposes, or DELETE the rows, then FINISH ERASURES", never)
+		v.note(f, "no tag says whose the rows are; set those that SUGGEST TAGS proposes, or DELETE the rows, then FINISH ERASURES", never)
 	case f.Place == search.LiveRows:
 		v.remove = true
 		v.note(f, "the tags do not reach them; tag the column as an identifier or, if it holds lists or text, with mentions, or UPDATE or DELETE the rows, then FINISH ERASURES", never)

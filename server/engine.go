@@ -60,7 +60,9 @@ var configureGMS = sync.OnceValue(func() error {
 	}
 	return session.DefineVariables(map[string]any{
 		"secure_file_priv": "NULL", "local_infile": int8(1), "time_zone": "+00:00", "version_comment": "Dredge",
-		"max_connections": int64(maxConnections), "max_allowed_packet": uint64(dialect.MaxBytes),
+		// MySQL's default of 1,024 would cut a text without a word, since GMS gives no warning.
+		"group_concat_max_len": uint64(dialect.MaxBytes),
+		"max_connections":      int64(maxConnections), "max_allowed_packet": uint64(dialect.MaxBytes),
 	})
 })
 

@@ -93,3 +93,17 @@ func TestNobodyCanMakeRootsDeletesVanish(t *testing.T) {
 	s.connect("root", rootPassword).must("DELETE FROM t")
 	s.root.want("SELECT count(*), @@global.autocommit FROM t", "0 | 1")
 }
+
+func TestAGrantCoversOneOfTwoFoldersThatDifferInLetterCase(t *testing.T) {
+	s := newLocalSite(t)
+	s.root.all("CREATE DATABASE sales", "CREATE TABLE sales.Orders AS SELECT 1 AS id", "CREATE TABLE sales.other AS SELECT 2 AS id")
+	s.root.all("CREATE USER ana IDENTIFIED BY 'pw'", "GRANT SELECT ON SALES.Orders TO ana")
+	ana := s.connect("ana", "pw")
+	ana.want("SELECT id FROM sales.ORDERS", "1")
+
+	if err := os.Rename(s.path("sales/other"), s.path("sales/orders")); err != nil {
+		t.Skip("this file system ignores letter case:", err)
+	}
+	ana.want("SELECT id FROM sales.Orders", "1")
+	ana.wantError("SELECT id FROM sales.orders", 1142, "may be for another folder")
+}

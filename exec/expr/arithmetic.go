@@ -13,7 +13,7 @@ import (
 )
 
 // Arithmetic applies + - * / or % to two longs, two doubles or two decimals.
-// A result that does not fit is an error, and a division by zero is NULL.
+// A result that does not fit is an error, and a division by zero is NULL unless Strict is set.
 //
 // Decimals that are added or subtracted have the scale of the result, and a
 // product has the sum of its factors' scales. A quotient is cut to its own
@@ -23,7 +23,11 @@ type Arithmetic struct {
 	Left, Right Expr
 	Of          schema.Type
 	Rounds      bool
+	Strict      bool
 }
+
+// ErrDivisionByZero is for a value that would be stored.
+var ErrDivisionByZero = fault.DivisionByZero.New("Division by 0")
 
 // Slots implements Node.
 func (a Arithmetic) Slots(visit func(Slot)) {
@@ -57,10 +61,11 @@ func operandOf(e Expr, b *Batch, rows Rows) (operand, error) {
 // computed too, so only a valid row may fail.
 type calculation struct {
 	Arithmetic
-	left, right operand
-	n           int
-	valid       column.Validity
-	overflowed  bool
+	left, right   operand
+	n             int
+	valid         column.Validity
+	overflowed    bool
+	dividedByZero bool
 }
 
 func (c *calculation) overflow(row int) { c.overflowed = c.overflowed || c.valid.Valid(row) }
@@ -86,6 +91,9 @@ func (a Arithmetic) Eval(b *Batch, rows Rows) (result arrow.Array, err error) {
 		values := c.decimals()
 		result = column.NewFixed(t, values, c.valid)
 	}
+	if c.dividedByZero && a.Strict {
+		return nil, ErrDivisionByZero
+	}
 	if c.overflowed {
 		return nil, fault.Range.New("the result of %c is out of the range of a %s", a.Op, a.Of.Kind)
 	}
@@ -96,7 +104,11 @@ func (a Arithmetic) Eval(b *Batch, rows Rows) (result arrow.Array, err error) {
 func (c *calculation) divisors(isZero func(i int) bool, divide func(row, left, right int)) {
 	valid := column.NewValidity(c.n)
 	for i := range c.n {
-		if c.valid.Valid(i) && !isZero(i&c.right.mask) {
+		switch {
+		case !c.valid.Valid(i):
+		case isZero(i & c.right.mask):
+			c.dividedByZero = true
+		default:
 			valid.Set(i)
 			divide(i, i&c.left.mask, i&c.right.mask)
 		}

@@ -44,6 +44,8 @@ const (
 	NoGrant   Kind = "no such grant"
 	// NoTableGrant is NoGrant for a table, to which MySQL gives a code of its own.
 	NoTableGrant Kind = "no such grant on a table"
+	// DivisionByZero is an error only where NULL would be stored in its place.
+	DivisionByZero Kind = "division by zero"
 	// These are about transactions and settings.
 	ReadOnly      Kind = "the transaction is read-only"
 	InTransaction Kind = "a transaction is in progress"

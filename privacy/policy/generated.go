@@ -56,6 +56,10 @@ func originsOf(expression string, columns schema.Type) []schema.Field {
 	var read []schema.Field
 	for _, parts := range stringOrPath.FindAllStringSubmatch(expression, -1) {
 		read = append(read, fieldAt(columns, parts[1]))
+		// To Spark this is a string, and to delta-rs a column.
+		if name, isQuoted := strings.CutPrefix(parts[0], `"`); isQuoted {
+			read = append(read, fieldAt(columns, "`"+strings.ReplaceAll(strings.TrimSuffix(name, `"`), "`", "``")+"`"))
+		}
 	}
 	// A quote within a comment would hide the names after it, so then any column whose name appears counts.
 	if commentMarker.MatchString(expression) {

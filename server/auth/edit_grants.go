@@ -68,14 +68,12 @@ func (e *Editor) Revoke(privileges Privilege, on Object, from Name) error {
 	if on.Table != "" {
 		noGrant = fault.NoTableGrant
 	}
-	if granted == 0 && on != Lake {
-		return noGrant.New("There is no such grant defined for user %s on %s", from.quoted(), on)
+	if granted&privileges == 0 && on != Lake {
+		return noGrant.New("There is no such grant defined for user %s on exactly %s", from.quoted(), on)
 	}
-	// What was granted on a database still holds for each of its tables, so this REVOKE would mislead.
-	for _, wider := range account.Grants {
-		if kept := wider.Privileges & privileges; kept != 0 && granted&privileges == 0 && wider.On.Contains(on) {
-			return noGrant.New("user %s has %s on more than %s, and a part cannot be revoked", from.quoted(), kept, on)
-		}
+	// As in MySQL, REVOKE ALL ON *.* reaches every database and table.
+	if on == Lake && privileges&Static == Static {
+		account.Grants, privileges = nil, Every
 	}
 	account.setGranted(on, granted&^privileges)
 	if on == Lake && privileges&GrantOption != 0 {

@@ -96,10 +96,6 @@ func (e *Editor) SetDefaultRoles(user Name, roles []Name, allBut bool) error {
 	if err != nil {
 		return err
 	}
-	if allBut && len(roles) == 0 {
-		account.DefaultRoles = nil
-		return nil
-	}
 	account.DefaultRoles, err = account.ChooseRoles(roles, allBut)
 	return err
 }

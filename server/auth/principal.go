@@ -119,6 +119,28 @@ func (p *Principal) Held(on Object) (held Privilege) {
 	return held
 }
 
+// Respellings lists the objects, of grants that count for a name, which are spelled in another letter case than it.
+// A grant that adds nothing to those that are spelled alike does not count.
+func (p *Principal) Respellings(name Object) (objects []Object) {
+	var exact Privilege
+	var others []Grant
+	for _, holder := range p.Holders() {
+		for _, grant := range holder.Grants {
+			if grant.On == Lake || grant.On == name || grant.On == (Object{Database: name.Database}) {
+				exact |= grant.Privileges
+			} else if grant.On.Contains(name) {
+				others = append(others, grant)
+			}
+		}
+	}
+	for _, grant := range others {
+		if grant.Privileges&^exact != 0 {
+			objects = append(objects, grant.On)
+		}
+	}
+	return objects
+}
+
 // Sees reports whether the principal may know that an object exists: it holds something on it, or within it.
 func (p *Principal) Sees(o Object) bool {
 	if p.Held(o)&o.Privileges()&^GrantOption != 0 {

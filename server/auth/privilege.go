@@ -59,12 +59,16 @@ const (
 	Export
 	Retention
 	Tag
+	BackupAdmin
 	BinlogAdmin
 	CloneAdmin
 	ConnectionAdmin
+	FlushTables
 	ReplicationApplier
 	ReplicationSlaveAdmin
 	RoleAdmin
+	SessionVariablesAdmin
+	ShowRoutine
 	SystemVariablesAdmin
 
 	endOfPrivileges
@@ -82,6 +86,7 @@ var privilegeNames = map[Privilege]string{
 	Erase: "ERASE", Export: "EXPORT", Retention: "RETENTION", Tag: "TAG",
 	BinlogAdmin: "BINLOG_ADMIN", CloneAdmin: "CLONE_ADMIN", ConnectionAdmin: "CONNECTION_ADMIN",
 	ReplicationApplier: "REPLICATION_APPLIER", ReplicationSlaveAdmin: "REPLICATION_SLAVE_ADMIN",
+	BackupAdmin: "BACKUP_ADMIN", FlushTables: "FLUSH_TABLES", SessionVariablesAdmin: "SESSION_VARIABLES_ADMIN", ShowRoutine: "SHOW_ROUTINE",
 	RoleAdmin: "ROLE_ADMIN", SystemVariablesAdmin: "SYSTEM_VARIABLES_ADMIN",
 }
 

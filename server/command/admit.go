@@ -1,8 +1,13 @@
 package command
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"dredge/internal/fault"
 
 	"dredge/server/session"
 )
@@ -29,7 +34,7 @@ func Admit(ctx *sql.Context, parsed ast.Statement) error {
 		s.Describing = true
 	case *ast.DDL:
 		if st.ViewSpec != nil {
-			if err := session.CheckStorable(ctx, ctx.Query()); err != nil {
+			if err := cmp.Or(session.CheckStorable(ctx, ctx.Query()), checkViewNames(s, st.ViewSpec)); err != nil {
 				return err
 			}
 		}
@@ -54,4 +59,31 @@ func locksRows(query ast.SelectStatement) (locks bool) {
 		return !locks, nil
 	}, query)
 	return locks
+}
+
+// checkViewNames refuses a table's bare name in a view of another database than the current one.
+// The author means the current database by it, and a reader would get the view's.
+func checkViewNames(s *session.Session, view *ast.ViewSpec) error {
+	database := view.ViewName.DbQualifier.String()
+	if database == "" || strings.EqualFold(database, s.GetCurrentDatabase()) {
+		return nil
+	}
+	bare, defined := []string(nil), map[string]bool{"dual": true, "": true}
+	_ = ast.Walk(func(n ast.SQLNode) (bool, error) { // the visitor returns no error
+		switch n := n.(type) {
+		case *ast.CommonTableExpr:
+			defined[strings.ToLower(n.As.String())] = true
+		case *ast.AliasedTableExpr:
+			if table, isName := n.Expr.(ast.TableName); isName && table.DbQualifier.IsEmpty() {
+				bare = append(bare, table.Name.String())
+			}
+		}
+		return true, nil
+	}, view.ViewExpr)
+	for _, name := range bare {
+		if !defined[strings.ToLower(name)] {
+			return fault.Invalid.New("the view is not in the current database, so give table %s its database, or USE %s first", name, database)
+		}
+	}
+	return nil
 }

@@ -77,19 +77,22 @@ func (r *runner) bindAlter(statement *dialect.AlterTable) (*alteration, error) {
 	if err := r.checkNewIdentifiers(before, after); err != nil {
 		return nil, err
 	}
-	t, err := r.translator()
-	if err != nil {
-		return nil, err
-	}
-	w, err := r.writing(t, after)
-	if err != nil {
-		return nil, err
-	}
-	return &alteration{
-		Alter:     dml.Alter{Base: s, After: after, Definition: definition, Operation: a.operation, Rules: w.rules, Builds: t.Builds, ChecksRows: a.tightens},
+	bound := &alteration{
+		Alter:     dml.Alter{Base: s, After: after, Definition: definition, Operation: a.operation, ChecksRows: a.tightens},
 		tags:      append(catalog.TagsIn(after), a.vanished...),
 		wasTagged: len(drifted)+len(catalog.TagsIn(before)) > 0,
-	}, nil
+	}
+	// An expression of another engine's that Dredge cannot evaluate must not keep a column from being masked.
+	if slices.ContainsFunc(statement.Changes, changesMoreThanTags) {
+		bound.Rules, bound.Builds, err = r.rules(after)
+	}
+	return bound, err
+}
+
+func changesMoreThanTags(change any) bool {
+	column, isColumn := change.(dialect.AlterColumn)
+	_, isTags := change.(dialect.SetTags)
+	return !isTags && (!isColumn || column.Tags == nil)
 }
 
 // checkedDefinition returns the actions that redefine a table, and the table after them, if its tags then make sense.

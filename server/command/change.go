@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql/transform"
+
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -157,7 +159,7 @@ func (r *runner) bindChange(t *translate.Translator, c *dialect.Change) (*dml.Ch
 	if c.Where != "" {
 		where = expression.SplitConjunction(r.ctx, exprs[0])
 	}
-	if err := r.checkSafe(c, from, where); err != nil {
+	if err := r.checkSafe(from, leaf, where); err != nil {
 		return nil, err
 	}
 	rows, err := t.From(from, where, &translate.Target{Node: leaf, OnlyExistence: c.Set == nil})
@@ -183,18 +185,35 @@ func (r *runner) bindChange(t *translate.Translator, c *dialect.Change) (*dml.Ch
 	return change, nil
 }
 
-// checkSafe is sql_safe_updates. MySQL asks for a key in the condition. A Delta table has none, so here any column will do.
-func (r *runner) checkSafe(c *dialect.Change, from sql.Node, where []sql.Expression) error {
+// checkSafe is sql_safe_updates. MySQL asks for a key in the condition. A Delta table has none, so here any of its columns will do.
+func (r *runner) checkSafe(from, target sql.Node, where []sql.Expression) error {
 	if r.IsOff(r.ctx, session.VarSafeUpdates) {
 		return nil
 	}
-	if join, ok := from.(*plan.JoinNode); ok && join.Filter != nil {
-		where = append(slices.Clip(where), join.Filter)
-	}
-	if !slices.ContainsFunc(where, translate.ReadsRows) {
-		return fault.Unsafe.New("You are using safe update mode and you tried to update a table without a WHERE that uses a column")
+	conditions := slices.Clone(where)
+	transform.Inspect(from, func(n sql.Node) bool {
+		if join, ok := n.(*plan.JoinNode); ok && join.Filter != nil {
+			conditions = append(conditions, join.Filter)
+		}
+		return true
+	})
+	columns := translate.ColumnsOf(target)
+	if !slices.ContainsFunc(conditions, func(e sql.Expression) bool { return readsAny(e, columns) }) {
+		return fault.Unsafe.New("You are using safe update mode and you tried to update a table without a WHERE that uses one of its columns")
 	}
 	return nil
+}
+
+func readsAny(e sql.Expression, columns sql.ColSet) bool {
+	switch e := e.(type) {
+	case *expression.GetField:
+		return columns.Contains(e.Id())
+	case *plan.Subquery:
+		return e.Correlated().Intersects(columns)
+	case *plan.ExistsSubquery:
+		return readsAny(e.Query, columns)
+	}
+	return slices.ContainsFunc(e.Children(), func(child sql.Expression) bool { return readsAny(child, columns) })
 }
 
 func slotsOf(columns []expr.Expr) []expr.Slot {

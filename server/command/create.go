@@ -183,6 +183,9 @@ func (r *runner) definition(c *dialect.CreateTable, rows *translate.Relation) (*
 		if err != nil {
 			return nil, columns, err
 		}
+		if like, err = r.Lake.Governed(r.ctx, like); err != nil {
+			return nil, columns, err
+		}
 		metadata, columns = admin.Fresh(like.Metadata).With(c.Properties), like.Schema
 	}
 	for _, column := range c.Columns {

@@ -1,10 +1,13 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/dolthub/vitess/go/mysql"
 
 	"dredge/internal/fault"
 	"dredge/server/auth"
@@ -31,10 +34,15 @@ func (r *runner) grant(g *dialect.Grant) error {
 		privileges |= p
 	}
 	return r.forEach(g.To, func(e *auth.Editor, account auth.Name) error {
-		if g.Revoke {
-			return e.Revoke(privileges, on, account)
+		if !g.Revoke {
+			return e.Grant(privileges, on, account)
 		}
-		return e.Grant(privileges, on, account)
+		err := e.Revoke(privileges, on, account)
+		if g.IfExists && e.Find(account) != nil && (errors.Is(err, fault.NoGrant) || errors.Is(err, fault.NoTableGrant)) {
+			r.ctx.Warn(mysql.ERNonExistingGrant, "%s", err)
+			return nil
+		}
+		return err
 	})
 }
 

@@ -22,7 +22,7 @@ var harmlessSettings = regexp.MustCompile(`^spark\.(` +
 	`sql\.(adaptive|shuffle|codegen|cbo|execution|inmemorycolumnarstorage|statistics|join|optimizer|exchange)\.|` +
 	`sql\.(autobroadcastjointhreshold|broadcasttimeout)$|` +
 	`sql\.files\.(maxpartitionbytes|opencostinbytes|minpartitionnum|maxpartitionnum|maxrecordsperfile)$|` +
-	`sql\.parquet\.(filterpushdown|enablevectorizedreader)$|` +
+	`sql\.parquet\.(filterpushdown|enablevectorizedreader|compression\.codec)$|` +
 	`databricks\.(io\.cache|adaptive|optimizer|photon|delta\.(optimize|optimizewrite|autocompact|vacuum\.(paralleldelete|logging)))\.|` +
 	`databricks\.delta\.(merge\.(repartitionbeforewrite\.enabled|enablelowshuffle)|stats\.skipping)$)`)
 

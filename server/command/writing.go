@@ -125,6 +125,11 @@ func (r *runner) bindStored(statement *translate.Translator, s *delta.Snapshot, 
 	if dialect.Mentions(text, "SELECT") {
 		return nil, nil, fault.Invalid.New("it may not have a subquery")
 	}
+	for _, quoted := range dialect.DoubleQuoted(text) {
+		if s.Schema.Index(quoted) >= 0 {
+			return nil, nil, fault.Invalid.New(`"%s" is a string to Spark and a column to delta-rs; use single quotes or backticks`, quoted)
+		}
+	}
 	t := statement.Apart()
 	return t, exprs[0], t.Define(translate.ColumnsOf(from), s.Schema.Names(), row)
 }

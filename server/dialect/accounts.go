@@ -44,9 +44,9 @@ type (
 		Privileges []string
 		All        bool
 		// On has "*" for any database or table. Its Database is empty for the current one.
-		On     Name
-		To     []Account
-		Revoke bool
+		On               Name
+		To               []Account
+		Revoke, IfExists bool
 	}
 	// RevokeAll is REVOKE ALL, GRANT OPTION.
 	RevokeAll struct{ From []Account }
@@ -99,6 +99,13 @@ func (p *parser) accountCommand() Statement {
 		return &RevokeAll{list(p, p.account)}
 	case p.accept("GRANT"):
 		return p.grant(false, "TO")
+	case p.accept("REVOKE IF EXISTS"):
+		g, isPrivileges := p.grant(true, "FROM").(*Grant)
+		if !isPrivileges {
+			p.refuse("only a REVOKE of privileges takes IF EXISTS")
+		}
+		g.IfExists = true
+		return g
 	case p.accept("REVOKE"):
 		return p.grant(true, "FROM")
 	case p.accept("SET ROLE DEFAULT"):
@@ -185,6 +192,12 @@ func (p *parser) userSpec() UserSpec {
 	return spec
 }
 
+// noRules are the ways to say that an account has no rule or limit of some kind.
+var noRules = []string{
+	"PASSWORD EXPIRE NEVER", "PASSWORD EXPIRE DEFAULT", "PASSWORD HISTORY DEFAULT", "PASSWORD REUSE INTERVAL DEFAULT",
+	"PASSWORD REQUIRE CURRENT DEFAULT", "PASSWORD REQUIRE CURRENT OPTIONAL",
+}
+
 func (p *parser) users(d *DefineUsers) Statement {
 	d.Users = list(p, p.userSpec)
 	for !p.done() {
@@ -199,7 +212,9 @@ func (p *parser) users(d *DefineUsers) Statement {
 			d.Locked = new(true)
 		case p.accept("ACCOUNT UNLOCK"):
 			d.Locked = new(false)
-		case p.accept("PASSWORD EXPIRE NEVER", "PASSWORD EXPIRE DEFAULT"):
+		case p.accept(noRules...):
+		case p.accept("COMMENT"):
+			p.string()
 		case p.sees("REQUIRE"), p.sees("WITH"), p.sees("PASSWORD"), p.sees("FAILED_LOGIN_ATTEMPTS"), p.sees("PASSWORD_LOCK_TIME"):
 			p.refuse("accounts have no client certificates, resource limits, or rules for passwords")
 		default:

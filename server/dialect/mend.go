@@ -96,6 +96,9 @@ func (m mender) mended(e ast.Expr) ast.Expr {
 		}
 	case *ast.GroupConcatExpr:
 		m.inAggregate = true
+		if len(e.Exprs) > 1 { // GMS takes only the first
+			e.Exprs = ast.SelectExprs{&ast.AliasedExpr{Expr: &ast.FuncExpr{Name: ast.NewColIdent("concat"), Exprs: e.Exprs}}}
+		}
 	case *ast.UnaryExpr:
 		if _, isLiteral := e.Expr.(*ast.SQLVal); e.Operator == ast.UMinusStr && !isLiteral { // GMS makes 56 of -(200)
 			return &ast.ParenExpr{Expr: &ast.BinaryExpr{Operator: ast.MultStr, Left: integer(-1), Right: m.mended(e.Expr)}}

@@ -48,3 +48,14 @@ func hasSetVar(sql string, tokens []token) bool {
 	}
 	return false
 }
+
+// DoubleQuoted lists the texts that an expression has between double quotes.
+func DoubleQuoted(expression Text) (all []string) {
+	tokens, _, _ := lex(expression) // one that does not lex fails when it is bound
+	for _, t := range tokens {
+		if t.kind == text && t.source[0] == '"' {
+			all = append(all, t.value())
+		}
+	}
+	return all
+}

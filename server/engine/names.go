@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,7 +21,8 @@ var ErrNoDatabase = errors.New("no database selected")
 
 // Database returns a database's name as its folder spells it.
 func (s *Session) Database(ctx context.Context, name string) (string, error) {
-	if err := s.principal.RequireSight(auth.Object{Database: name}); err != nil {
+	// Every session starts in main, so that it exists is no secret.
+	if err := s.principal.RequireSight(auth.Object{Database: name}); err != nil && name != catalog.MainDatabase {
 		return "", err
 	}
 	if catalog.IsReserved(name) {
@@ -113,8 +115,26 @@ func (s *Session) locate(ctx context.Context, name Name) (l Located, err error) 
 	if l.Name.Database, err = s.txn.Database(ctx, name.Database); err != nil {
 		return l, err
 	}
-	l.Table, l.Exists, err = s.txn.Table(ctx, l.Name.Database, name.Table)
-	return l, err
+	if l.Table, l.Exists, err = s.txn.Table(ctx, l.Name.Database, name.Table); err != nil {
+		return l, err
+	}
+	return l, s.checkLetterCase(ctx, Name{Database: l.Name.Database, Table: path.Base(l.Dir)})
+}
+
+// checkLetterCase denies a table if a grant covers its name only by ignoring letter case, and is really on another folder.
+func (s *Session) checkLetterCase(ctx context.Context, folder Name) error {
+	for _, on := range s.principal.Respellings(folder) {
+		database, err := s.txn.Database(ctx, on.Database)
+		isSame := err == nil && database == folder.Database
+		if isSame && on.Table != "" {
+			table, exists, err := s.txn.Table(ctx, database, on.Table)
+			isSame = err == nil && (!exists || path.Base(table.Dir) == folder.Table)
+		}
+		if !isSame {
+			return fault.Denied.New("the grant on '%s' may be for another folder than '%s'; grant it as the folder is spelled", on, folder)
+		}
+	}
+	return nil
 }
 
 // Open returns the log of a table that the statement has been authorized for. Its rows are for Read.

@@ -49,6 +49,7 @@ var kinds = []struct {
 	{fault.Exists, mysql.ERTableExists},
 	{fault.Unsupported, mysql.ERNotSupportedYet},
 	{fault.Value, mysql.ERTruncatedWrongValueForField},
+	{fault.DivisionByZero, 1365},
 	{fault.Range, mysql.ERDataOutOfRange},
 	{fault.Cardinality, mysql.ERSubqueryNo1Row},
 	{fault.NotNull, mysql.ERBadNullError},
@@ -80,7 +81,7 @@ var messages = []struct {
 var states = map[int]string{
 	mysql.ERAccessDeniedError: "28000", mysql.ERSpecifiedAccessDenied: "42000", mysql.ERNonExistingGrant: "42000", 1410: "42000",
 	mysql.ERNonExistingTableGrant: "42000",
-	mysql.ERWrongValueForVar:      "42000", 1792: "25006", 1568: "25001",
+	mysql.ERWrongValueForVar:      "42000", 1365: "22012", 1792: "25006", 1568: "25001",
 	mysql.ERParseError: "42000", mysql.ERBadDb: "42000", mysql.ERDBAccessDenied: "42000", 1142: "42000", 1305: "42000", mysql.ERNotSupportedYet: "42000",
 	mysql.ERNoSuchTable: "42S02", mysql.ERTableExists: "42S01", mysql.ERBadFieldError: "42S22", mysql.ERNonUniq: "23000", mysql.ERBadNullError: "23000",
 	mysql.ERDataOutOfRange: "22003", mysql.ERQueryInterrupted: "70100", mysql.ERLockDeadlock: "40001", mysql.ERNoDb: "3D000", mysql.ERSubqueryNo1Row: "21000", mysql.EROperandColumns: "21000",

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ var (
 		VarPruning, VarPageCopy, VarVectorized, VarSpark,
 	}
 	// harmless variables change no answer: they tune MySQL's buffers, or govern keys, engines and logs that a lake lacks.
-	harmless = regexp.MustCompile(`_size$|_timeout$|^optimizer_|^myisam_|^session_track_|^show_|^auto_increment_|` +
+	harmless = regexp.MustCompile(`_size$|_timeout$|^optimizer_|^myisam_|^session_track_|^show_|^innodb_|^profiling$|` +
 		`^(character_set|collation)_(server|database)$|^default_(tmp_)?storage_engine$|^(foreign_key|unique)_checks$|` +
 		`^sql_(big_selects|buffer_result|log_bin|log_off|notes|quote_show_create|warnings)$|` +
 		`^(big_tables|cte_max_recursion_depth|information_schema_stats_expiry|lc_messages|long_query_time)$|` +
@@ -69,6 +70,14 @@ func DefineVariables(starting map[string]any) error {
 	}}
 	for _, name := range []string{VarPruning, VarPageCopy, VarVectorized} {
 		own = append(own, &sql.MysqlSystemVariable{Name: name, Scope: both, Dynamic: true, Default: int8(1), Type: types.NewSystemBoolType(name)})
+	}
+	// Tools set these, and GMS lacks them or takes no usual value for them.
+	for name, value := range map[string]string{"optimizer_switch": "", "innodb_strict_mode": "ON", "profiling": "OFF"} {
+		own = append(own, &sql.MysqlSystemVariable{Name: name, Scope: both, Dynamic: true, Default: value, Type: types.LongText})
+	}
+	for name, value := range map[string]int64{"innodb_lock_wait_timeout": 50, "sql_generate_invisible_primary_key": 0} {
+		anyNumber := types.NewSystemIntType(name, 0, math.MaxInt32, false)
+		own = append(own, &sql.MysqlSystemVariable{Name: name, Scope: both, Dynamic: true, Default: value, Type: anyNumber})
 	}
 	sql.SystemVariables.AddSystemVariables(own)
 	starting[VarIsolation], starting[varOldIsolation] = "READ-COMMITTED", "READ-COMMITTED"

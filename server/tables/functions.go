@@ -111,8 +111,11 @@ func (f *Function) Eval(ctx *sql.Context, row sql.Row) (_ any, err error) {
 func newCurrentRole(*sql.Context, ...sql.Expression) (sql.Expression, error) {
 	return &Function{Name: "current_role", Returns: types.LongText, Run: func(ctx *sql.Context, _ []any) (any, error) {
 		var roles []string
-		for _, role := range session.Of(ctx).Principal().Holders()[1:] {
-			roles = append(roles, dialect.QuoteName(role.User)+"@"+dialect.QuoteName(role.Host))
+		holders := session.Of(ctx).Principal().Holders()
+		for _, role := range holders[1:] {
+			if slices.Contains(holders[0].RoleNames(), role.Name) {
+				roles = append(roles, dialect.QuoteName(role.User)+"@"+dialect.QuoteName(role.Host))
+			}
 		}
 		return cmp.Or(strings.Join(roles, ","), "NONE"), nil
 	}}, nil

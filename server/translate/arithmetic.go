@@ -73,7 +73,7 @@ func (t *Translator) number(e sql.Expression) (number, error) {
 		return number{}, err
 	}
 	n := number{}
-	a, lKind, rKind := expr.Arithmetic{Op: op, Left: l.Expr, Right: r.Expr}, l.Type().Kind, r.Type().Kind
+	a, lKind, rKind := expr.Arithmetic{Op: op, Left: l.Expr, Right: r.Expr, Strict: t.storing}, l.Type().Kind, r.Type().Kind
 	switch {
 	case lKind < schema.Decimal && rKind < schema.Decimal && op != '/':
 		a.Of = schema.Of(schema.Long)

@@ -57,6 +57,8 @@ func (t *Translator) Conditions(parts []sql.Expression) (all expr.And, _ error) 
 
 // Condition translates an expression that chooses rows.
 func (t *Translator) Condition(e sql.Expression) (expr.Predicate, error) {
+	// Conditions may be tried in any order, so one of them cannot guard another's division.
+	defer t.setStoring(false)()
 	switch e := e.(type) {
 	case *expression.And:
 		return t.Conditions(expression.SplitConjunction(t.ctx, e))

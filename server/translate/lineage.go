@@ -210,7 +210,7 @@ func merged(origins []schema.Field, identifies bool) schema.Field {
 			forms[form] = true
 		}
 	}
-	result := schema.Field{Type: schema.Of(schema.Boolean)}
+	result := schema.Optional("", schema.Of(schema.Boolean))
 	if identifies && len(forms) <= 1 {
 		result.Type = schema.Of(schema.String)
 		// A document or a collection keeps the tags within it only while it keeps its shape.

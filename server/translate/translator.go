@@ -34,6 +34,8 @@ type Translator struct {
 	// outer, while its conditions are translated, is a relation whose rows can be read twice.
 	outer *Relation
 	apart bool
+	// storing is set while a value is translated that a statement assigns to a column.
+	storing bool
 }
 
 type shared struct {

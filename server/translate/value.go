@@ -45,6 +45,7 @@ func (t *Translator) ValueAs(e sql.Expression, to schema.Type, name string) (exp
 	if text, ok := stringLiteral(e); ok && to.Kind == schema.Binary {
 		return expr.Constant{Value: t.StringFor(text, to), Of: to}, nil
 	}
+	defer t.setStoring(t.strict && !t.apart)()
 	native, err := t.native(e)
 	switch {
 	case err != nil:
@@ -54,6 +55,12 @@ func (t *Translator) ValueAs(e sql.Expression, to schema.Type, name string) (exp
 		return t.call(e, to, name)
 	}
 	return t.Cast(native, to, name)
+}
+
+func (t *Translator) setStoring(storing bool) (restore func()) {
+	before := t.storing
+	t.storing = storing
+	return func() { t.storing = before }
 }
 
 // Constant evaluates, as a value of a type, an expression that reads no column.
@@ -154,7 +161,7 @@ func ReadsRows(e sql.Expression) bool {
 func isConstant(e sql.Expression) bool { return !ReadsRows(e) && !isVolatile(e) }
 
 func (t *Translator) constant(e sql.Expression) (expr.Constant, error) {
-	v, err := t.evaluator(e)(nil)
+	v, err := t.evaluator(e, t.storing)(nil)
 	if err != nil {
 		return expr.Constant{}, err
 	}
@@ -239,12 +246,13 @@ func (t *Translator) define(c *expr.Call, body sql.Expression, convert func(any)
 		argTypes[i] = arg.Type()
 	}
 	// GMS's expressions cache things, so each worker gets a copy of its own.
+	storing := t.storing
 	evaluators := sync.Pool{New: func() any {
 		own, err := transform.Clone(t.ctx, body)
 		if err != nil {
 			panic(err) // extractArguments has just rebuilt the same tree
 		}
-		return t.evaluator(own)
+		return t.evaluator(own, storing)
 	}}
 	c.Func = func(args []any) (any, error) {
 		for i, arg := range args {
@@ -297,28 +305,33 @@ func (t *Translator) extractArguments(e sql.Expression, c *expr.Call, isRoot boo
 	return e.WithChildren(t.ctx, children...)
 }
 
-// strictSession turns the warning that a string was cut short to make a number into an error.
+// strictSession notes the warnings that are errors in a statement that changes data.
 type strictSession struct {
 	*session.Session
-	truncated bool
+	// truncated says that a string was cut short to make a number.
+	truncated, dividedByZero bool
 }
 
-const errTruncatedValue = 1292
+const errTruncatedValue, errDivisionByZero = 1292, 1365
 
 func (s *strictSession) Warn(w *sql.Warning) {
 	s.truncated = s.truncated || w.Code == errTruncatedValue
+	s.dividedByZero = s.dividedByZero || w.Code == errDivisionByZero
 }
 
 // evaluator returns a function, for one goroutine, that evaluates an expression in GMS.
-func (t *Translator) evaluator(e sql.Expression) func(sql.Row) (any, error) {
+func (t *Translator) evaluator(e sql.Expression, storing bool) func(sql.Row) (any, error) {
 	if !t.strict {
 		return func(row sql.Row) (any, error) { return e.Eval(t.ctx, row) }
 	}
 	watched, ctx := &strictSession{Session: session.Of(t.ctx)}, t.ctx.WithContext(t.ctx.Context)
 	ctx.Session = watched
 	return func(row sql.Row) (any, error) {
-		watched.truncated = false
+		watched.truncated, watched.dividedByZero = false, false
 		v, err := e.Eval(ctx, row)
+		if watched.dividedByZero && storing {
+			return nil, expr.ErrDivisionByZero
+		}
 		if watched.truncated {
 			return nil, fault.Value.New("a string that is not a valid number or time was used as one")
 		}

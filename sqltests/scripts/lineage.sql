@@ -69,3 +69,25 @@ SELECT * FROM kept;
 2 | NULL | NULL
 
 @gone bo@example.com
+
+-- A reference stays one through a function.
+CREATE TABLE notes (ref STRING);
+ALTER TABLE notes ALTER COLUMN ref SET TAGS ('identifier' = 'email', 'mentions' = 'redact');
+CREATE TABLE refs AS SELECT coalesce(ref, '') AS ref FROM notes;
+SELECT tag FROM dredge.tags WHERE table_name = 'refs' ORDER BY 1;
+identifier
+mentions
+
+-- Another engine's expression is masked though Dredge cannot evaluate it, and though engines disagree on its quotes.
+@file foreign/_delta_log/00000000000000000000.json
+{"protocol":{"minReaderVersion":1,"minWriterVersion":4}}
+{"metaData":{"id":"1","format":{"provider":"parquet"},"partitionColumns":[],"configuration":{},"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"email\",\"type\":\"string\",\"nullable\":true,\"metadata\":{}},{\"name\":\"big\",\"type\":\"string\",\"nullable\":true,\"metadata\":{\"delta.generationExpression\":\"upper(\\\"email\\\")\"}},{\"name\":\"who\",\"type\":\"string\",\"nullable\":true,\"metadata\":{\"delta.generationExpression\":\"split_part(email::string, '@', 1)\"}}]}"}}
+
+ALTER TABLE `foreign` ALTER COLUMN email SET TAGS ('pii' = 'email');
+INSERT INTO `foreign` (email) VALUES ('di@example.com');
+error 1235 a string to Spark and a column to delta-rs
+
+CREATE TABLE of_foreign AS SELECT big, who FROM `foreign`;
+SELECT column_name, value FROM dredge.tags WHERE table_name = 'of_foreign' ORDER BY 1;
+big | email
+who | email

@@ -114,7 +114,21 @@ SET ROLE NONE;
 SELECT count(*) FROM sales.orders;
 error 1142
 
+-- ALL means the roles that she has now.
 @as root
+CREATE ROLE writers;
+GRANT writers TO readers;
+SET DEFAULT ROLE ALL TO ana;
+CREATE ROLE later;
+GRANT later TO ana;
+
+@as ana
+SET ROLE DEFAULT;
+SELECT current_role();
+`readers`@`%`
+
+@as root
+DROP ROLE later, writers;
 RENAME USER ana TO anna;
 SHOW GRANTS FOR anna;
 GRANT USAGE ON *.* TO `anna`@`%`
@@ -125,3 +139,28 @@ REVOKE ALL, GRANT OPTION FROM anna;
 DROP ROLE readers;
 SHOW GRANTS FOR anna;
 GRANT USAGE ON *.* TO `anna`@`%`
+
+-- Offboarding leaves nothing.
+CREATE USER leaver REQUIRE NONE PASSWORD EXPIRE DEFAULT ACCOUNT UNLOCK PASSWORD HISTORY DEFAULT PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT COMMENT 'until May';
+GRANT SELECT ON sales.* TO leaver;
+GRANT DELETE ON sales.orders TO leaver;
+GRANT SHOW_ROUTINE ON *.* TO leaver;
+REVOKE INSERT ON sales.* FROM leaver;
+error 1141
+
+REVOKE IF EXISTS INSERT ON sales.* FROM leaver;
+REVOKE ALL PRIVILEGES ON *.* FROM leaver;
+SHOW GRANTS FOR leaver;
+GRANT USAGE ON *.* TO `leaver`@`%`
+
+-- A BI tool names no database when it connects.
+CREATE VIEW sales.totals AS SELECT count(*) AS n FROM sales.orders;
+CREATE USER bi IDENTIFIED BY 'pw';
+GRANT SELECT, SHOW VIEW ON sales.* TO bi;
+
+@as bi pw
+SELECT n FROM sales.totals;
+2
+
+DESCRIBE sales.totals;
+n | bigint | ...

@@ -60,6 +60,9 @@ error 1175
 DELETE FROM accounts WHERE 1 = 1;
 error 1175
 
+DELETE FROM accounts WHERE EXISTS (SELECT 1 FROM fees WHERE amount = 1);
+error 1175
+
 SET sql_safe_updates = 0;
 
 -- REPEATABLE READ sees one moment, in a table that it reads only later too.
@@ -157,3 +160,35 @@ affected 2
 SELECT "amount" FROM fees ORDER BY 1;
 2
 7
+
+-- A temporary table takes part in a transaction.
+CREATE TEMPORARY TABLE listed (id INT);
+INSERT INTO listed VALUES (1);
+BEGIN;
+INSERT INTO listed VALUES (2);
+COMMIT;
+BEGIN;
+DELETE FROM listed WHERE id = 1;
+INSERT INTO listed VALUES (3);
+ROLLBACK;
+SELECT id FROM listed ORDER BY id;
+1
+2
+
+-- A division by zero is not stored as NULL.
+SET sql_mode = DEFAULT;
+UPDATE accounts SET balance = balance / (id - 1);
+error 1365
+
+UPDATE accounts SET balance = balance DIV (id - 1);
+error 1365
+
+INSERT INTO fees VALUES (1 / 0);
+error 1365
+
+UPDATE accounts SET balance = IF(id = 1, balance, balance / (id - 1) + coalesce(1 / nullif(id, 2), 0)) WHERE id > 0;
+SELECT sum(balance), 1 / 0 FROM accounts;
+231 | NULL
+
+SELECT group_concat(id, ':', balance ORDER BY id) FROM accounts;
+1:111,2:120

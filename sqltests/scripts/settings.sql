@@ -46,6 +46,9 @@ error 1231 would not honour
 SET default_week_format = 3;
 error 1231 would not honour
 
+SET auto_increment_increment = 5;
+error 1231 would not honour
+
 SET sql_auto_is_null = 1;
 error 1231 would not honour
 
@@ -66,14 +69,15 @@ SELECT /*+ BROADCAST(t) */ count(*), '/*+ SET_VAR(' FROM t;
 
 -- What drivers and dump files send is accepted.
 SET sql_auto_is_null = 0, net_write_timeout = 600, foreign_key_checks = 0, unique_checks = 0, sql_notes = 0;
+SET innodb_lock_wait_timeout = 10, optimizer_switch = 'derived_merge=off', profiling = 1, innodb_strict_mode = 1, sql_generate_invisible_primary_key = 0;
 SET SESSION sql_mode = concat(@@sql_mode, ',STRICT_TRANS_TABLES');
 SET sql_select_limit = 1;
 SELECT id FROM t ORDER BY id;
 1
 
 SET sql_select_limit = DEFAULT;
-SELECT @@max_allowed_packet;
-67108864
+SELECT @@max_allowed_packet, length(group_concat(repeat(day, 600))) FROM t;
+67108864 | 1201
 
 -- A view is read under each reader's mode, so it must not depend on its maker's.
 SET sql_mode = 'ANSI';
@@ -88,13 +92,24 @@ SET sql_mode = DEFAULT;
 SELECT * FROM quoted;
 a
 
+CREATE DATABASE other;
+CREATE VIEW other.v AS SELECT id FROM t;
+error 1210 give table t its database
+
+CREATE VIEW other.v AS WITH mine AS (SELECT id FROM main.t) SELECT max(id) FROM mine;
+SELECT * FROM other.v;
+2
+
 CREATE SQL SECURITY DEFINER VIEW mine AS SELECT 1;
 error 1235 no DEFINER
 
--- A lake has no keys, so sql_safe_updates asks for a condition on any column.
+-- A lake has no keys, so sql_safe_updates asks for a condition on any of the table's columns.
 SET sql_safe_updates = 1;
 DELETE FROM t WHERE TRUE;
 error 1175
 
 DELETE FROM t WHERE id = 1;
+affected 1
+
+DELETE FROM t WHERE EXISTS (SELECT 1 FROM other.v WHERE t.id = 2);
 affected 1

@@ -22,6 +22,12 @@ invoice | NULL | reason | Tax law | missing from the table
 invoice | email | identifier | email | NULL
 leads | email | identifier | email | NULL
 
+CREATE TABLE alike LIKE gold;
+SELECT column_name, value FROM dredge.tags WHERE table_name = 'alike' ORDER BY 1;
+city | place
+email | email
+
+DROP TABLE alike;
 CREATE USER ana IDENTIFIED BY 'secret';
 GRANT SELECT ON *.* TO ana;
 GRANT PII other TO ana;
