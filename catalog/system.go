@@ -103,7 +103,7 @@ func (st SystemTable) Append(ctx context.Context, l *Lake, rowsAfter func(*delta
 		if err != nil {
 			return err
 		}
-		return st.write(ctx, s, append(earlier, rows...), small)
+		return st.write(ctx, s, append(earlier, st.withValidText(rows)...), small)
 	})
 	if err == nil && small != nil {
 		st.tidy(ctx, l)
@@ -134,6 +134,9 @@ func (st SystemTable) Rewrite(ctx context.Context, l *Lake, edit func([][]any) (
 		}
 		rows, err := edit(slices.Clone(before))
 		if err != nil || slices.EqualFunc(before, rows, slices.Equal) {
+			return err
+		}
+		if err := st.checkText(before, rows); err != nil {
 			return err
 		}
 		version = s.Version + 1

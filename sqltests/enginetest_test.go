@@ -59,7 +59,10 @@ func TestEngineSuites(t *testing.T) {
 
 var (
 	endsOrdered = regexp.MustCompile(`(?i)order by [^()]*$`)
-	deltaTypes  = map[string]string{"json": "STRING", "time": "STRING", "year": "INT", "bit": "BIGINT", "enum": "STRING", "set": "STRING", "mediumint": "INT"}
+	deltaTypes  = map[string]string{
+		"json": "STRING", "time": "STRING", "year": "INT", "bit": "BIGINT", "enum": "STRING", "set": "STRING", "mediumint": "INT",
+		"binary": "BINARY", "varbinary": "BINARY",
+	}
 )
 
 // withoutKeys adapts a statement of the suite's setup. Delta has no keys, indexes or unsigned types.

@@ -15,12 +15,13 @@ import (
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "check",
-		Usage:       "check that logs, files and statistics agree",
-		ArgsUsage:   "[TABLE]",
-		Description: "Decodes every row of every table, or of the one given as db.table or as a path in the lake. It changes nothing.",
-		Flags:       lakeFlags(),
-		Action:      check,
+		Name:      "check",
+		Usage:     "check that logs, files and statistics agree",
+		ArgsUsage: "[TABLE]",
+		Description: "Decodes every row of every table, or of the one given as db.table or as a path in the lake. " +
+			"It also reports strings that are not UTF-8, and definitions that cannot be honoured. It changes nothing.",
+		Flags:  lakeFlags(),
+		Action: check,
 	}
 }
 

@@ -1,28 +1,31 @@
 package expr
 
 import (
-	"unicode/utf8"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/column"
-	"dredge/lakefmt/schema"
 )
 
-// ValidText returns a value to be stored, which fails if it is a string and not
-// UTF-8. Other engines cannot read a file that has such a string. name says, for
-// errors, where the value is stored.
+// ValidText returns a value to be stored, which fails if it is or contains a
+// string that is not UTF-8. Other engines cannot read a file that has such a
+// string. name says, for errors, where the value is stored.
 func ValidText(e Expr, name string) Expr {
-	if _, isChecked := e.(validText); isChecked || e.Type().Kind != schema.String {
+	if _, isChecked := e.(validText); isChecked || !column.HoldsText(e.Type()) {
 		return e
 	}
-	if c, ok := e.(Constant); ok {
-		if text, _ := c.Value.(string); utf8.ValidString(text) {
-			return e
-		}
+	if c, ok := e.(Constant); ok && column.IsUTF8(c.Of, c.Value) {
+		return e
 	}
 	return validText{e, name}
+}
+
+// AnyText undoes ValidText, for a value that is only copied from another writer's row.
+func AnyText(e Expr) Expr {
+	if checked, ok := e.(validText); ok {
+		return checked.Expr
+	}
+	return e
 }
 
 type validText struct {
@@ -36,24 +39,8 @@ func (v validText) Eval(b *Batch, rows Rows) (arrow.Array, error) {
 		return nil, err
 	}
 	values = column.Flatten(values)
-	if !isUTF8(values) {
+	if !column.AllUTF8(v.Type(), values) {
 		return nil, fault.Value.New("Incorrect string value for %s: it is not valid UTF-8", v.name)
 	}
 	return values, nil
-}
-
-func isUTF8(values arrow.Array) bool {
-	packed, valid := column.PackedOf(values), column.ValidityOf(values)
-	// One pass over all the bytes is much faster than one for each value.
-	allValid := utf8.Valid(packed.Data)
-	for i := range packed.Len() {
-		text := packed.At(i)
-		if len(text) == 0 || allValid && text[0] < utf8.RuneSelf && text[len(text)-1] < utf8.RuneSelf {
-			continue
-		}
-		if valid.Valid(i) && !utf8.Valid(text) {
-			return false
-		}
-	}
-	return true
 }

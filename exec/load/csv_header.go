@@ -24,7 +24,7 @@ const (
 type layout struct {
 	syntax
 	names []string
-	// skip is the number of bytes, and line the line, before the first row.
+	// skip is the number of the head's bytes before the first row, and line is that row's.
 	skip, line int
 }
 
@@ -100,28 +100,112 @@ func newlineOf(head []byte) byte {
 	return '\r'
 }
 
+// A head is the start of a file's text, or of what follows the lines that were skipped.
+type head struct {
+	bytes []byte
+	// isWhole is set if nothing follows it.
+	isWhole bool
+}
+
+// read replaces the head with the next part of a file.
+func (h *head) read(text io.Reader) error {
+	h.bytes = make([]byte, headBytes)
+	n, err := readFull(text, h.bytes)
+	h.bytes, h.isWhole = h.bytes[:n], err == io.EOF //nolint:errorlint // only a bare EOF is the end
+	if h.isWhole {
+		return nil
+	}
+	return err
+}
+
+// skipLines passes some lines, however long they are, and leaves a full head of what follows.
+func (h *head) skipLines(text io.Reader, n int, newline byte) error {
+	for n > 0 {
+		_, rest, found := bytes.Cut(h.bytes, []byte{newline})
+		h.bytes = rest
+		switch {
+		case found:
+			n--
+		case h.isWhole:
+			return nil
+		default:
+			if err := h.read(text); err != nil {
+				return err
+			}
+		}
+	}
+	if h.isWhole {
+		return nil
+	}
+	return h.read(io.MultiReader(bytes.NewReader(h.bytes), text))
+}
+
 // layoutOf works out a file's syntax and column names. table is void if it is yet to be made.
-func (o Options) layoutOf(text io.Reader, table schema.Type) (l layout, head []byte, err error) {
-	head = make([]byte, headBytes)
-	n, err := readFull(text, head)
-	if head = head[:n]; err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
-		return l, nil, err
+// It returns the bytes that it has read and not skipped.
+func (o Options) layoutOf(text io.Reader, table schema.Type) (layout, []byte, error) {
+	var top head
+	if err := top.read(text); err != nil {
+		return layout{}, nil, err
 	}
-	if bytes.IndexByte(head, 0) >= 0 || !utf8.Valid(head[:bytes.IndexAny(append(head[:n:n], '\n'), "\r\n")]) {
-		return l, nil, errEncoding(1)
+	firstLine := top.bytes
+	if end := bytes.IndexAny(firstLine, "\r\n"); end >= 0 {
+		firstLine = firstLine[:end]
 	}
-	l = layout{syntax: syntax{quote: o.quote, escape: o.escape, newline: newlineOf(head), keepSpaces: o.keepSpaces}, line: 1}
+	if bytes.IndexByte(top.bytes, 0) >= 0 || !utf8.Valid(firstLine) {
+		return layout{}, nil, errEncoding(1)
+	}
+	s := syntax{
+		quote: o.quote, escape: o.escape, newline: newlineOf(top.bytes),
+		keepLeading: o.keepLeading, keepTrailing: o.keepTrailing, isMySQLEscape: o.isMySQLEscape,
+	}
 	candidates, skipLines := separators, o.skipLines
-	if len(head) > 4 && bytes.EqualFold(head[:4], []byte("sep=")) { // Excel's way of naming it
-		candidates, skipLines = string(head[4:5]), skipLines+1
+	if len(top.bytes) > 4 && bytes.EqualFold(top.bytes[:4], []byte("sep=")) { // Excel's way of naming it
+		candidates, skipLines = string(top.bytes[4:5]), skipLines+1
 	}
 	if o.separator != 0 {
 		candidates = string(o.separator)
 	}
-	for ; skipLines > 0 && l.skip < n; skipLines-- {
-		l.skip, l.line = min(n, l.skip+bytes.IndexByte(append(head[l.skip:n:n], l.newline), l.newline)+1), l.line+1
+	rest := top
+	if err := rest.skipLines(text, skipLines, s.newline); err != nil {
+		return layout{}, nil, err
 	}
-	return o.chooseHeader(l, head, candidates, table)
+	l, unread, err := o.chooseHeader(layout{syntax: s, line: 1 + skipLines}, rest.bytes, candidates, table)
+	// Those who count lines or list columns mean to pass the header, and may have missed a title above it.
+	if err == nil && (o.Columns != nil || o.noHeader && o.skipLines > 0) {
+		err = o.checkHeaderIsSkipped(l, top.bytes, table)
+	}
+	return l, unread, err
+}
+
+// checkHeaderIsSkipped refuses a file whose header would be loaded as a row.
+func (o Options) checkHeaderIsSkipped(l layout, top []byte, table schema.Type) error {
+	for _, r := range l.headRecords(top, 0, 1) {
+		if !l.isHeader(r.fields, table) {
+			continue
+		}
+		if r.line <= l.line {
+			return nil
+		}
+		// Line numbers count Excel's "sep=" line, which is passed unasked.
+		toSkip := o.skipLines + r.line - l.line
+		return errAt(r.line-1, "this line names the table's columns, and would be loaded as a row; pass it with IGNORE %d LINES, or 'skipRows' = '%[1]d'", toSkip)
+	}
+	return nil
+}
+
+// isHeader reports whether most of the fields that would be loaded are names of the table's columns.
+func (l layout) isHeader(fields []string, table schema.Type) bool {
+	loaded, named := 0, 0
+	for i, name := range l.names {
+		if name == "" {
+			continue
+		}
+		loaded++
+		if i < len(fields) && Match(table, fields[i]) >= 0 {
+			named++
+		}
+	}
+	return 2*named > loaded
 }
 
 func (o Options) chooseHeader(l layout, head []byte, candidates string, table schema.Type) (layout, []byte, error) {

@@ -21,7 +21,8 @@ const (
 // A syntax is how one CSV file is punctuated.
 type syntax struct {
 	separator, quote, escape, newline byte
-	keepSpaces                        bool
+	keepLeading, keepTrailing         bool // spaces
+	isMySQLEscape                     bool
 }
 
 // A field is a part of a record. Its text is valid until the next record.
@@ -41,9 +42,12 @@ type tokenizer struct {
 	unescaped []byte
 }
 
-func (s *syntax) isSpace(c byte) bool {
-	return c <= ' ' && c != s.separator && c != s.newline && (c == '\r' || !s.keepSpaces && (c == ' ' || c == '\t'))
+func (s *syntax) isSpace(c byte, isKept bool) bool {
+	return c <= ' ' && c != s.separator && c != s.newline && (c == '\r' || !isKept && (c == ' ' || c == '\t'))
 }
+
+func (s *syntax) isLeadingSpace(c byte) bool  { return s.isSpace(c, s.keepLeading) }
+func (s *syntax) isTrailingSpace(c byte) bool { return s.isSpace(c, s.keepTrailing) }
 
 // closing returns the offset of the quote that ends a field, given the text after the one that opens it, or -1.
 func (s syntax) closing(text []byte) (end int, hasEscapes bool) {
@@ -65,7 +69,7 @@ func (t *tokenizer) next() (bool, error) {
 		return false, nil
 	}
 	for lines := 1; ; at++ {
-		for at < len(data) && t.isSpace(data[at]) {
+		for at < len(data) && t.isLeadingSpace(data[at]) {
 			at++
 		}
 		start := at
@@ -76,16 +80,22 @@ func (t *tokenizer) next() (bool, error) {
 			}
 			text := data[at+1 : at+1+length]
 			lines, t.fields = lines+bytes.Count(text, []byte{t.newline}), append(t.fields, field{t.unescape(text, hasEscapes), true})
-			for at += length + 2; at < len(data) && t.isSpace(data[at]); {
+			for at += length + 2; at < len(data) && t.isTrailingSpace(data[at]); {
 				at++
 			}
 			if at < len(data) && data[at] != t.separator && data[at] != t.newline {
 				return false, errAt(t.line+lines-1, "text follows a closing quote; a quote within a quoted field must be doubled")
 			}
+		} else if t.isMySQLEscape {
+			f, end, err := t.escapedField(at, t.line+lines-1)
+			if err != nil {
+				return false, err
+			}
+			t.fields, at = append(t.fields, f), end
 		} else {
 			at = t.fieldEnd(data, at)
 			end := at
-			for end > start && t.isSpace(data[end-1]) {
+			for end > start && t.isTrailingSpace(data[end-1]) {
 				end--
 			}
 			t.fields = append(t.fields, field{text: data[start:end]})
@@ -119,6 +129,11 @@ func (t *tokenizer) unescape(text []byte, hasEscapes bool) []byte {
 	}
 	start := len(t.unescaped)
 	for i := 0; i < len(text); i++ {
+		if t.isMySQLEscape && text[i] == t.escape {
+			t.unescapeMySQL(text[i : i+2])
+			i++
+			continue
+		}
 		if c := text[i]; c == t.quote || c == t.escape && t.escape != 0 && (text[i+1] == t.quote || text[i+1] == t.escape) {
 			i++
 		} else if c == t.escape && t.escape != 0 {
@@ -154,7 +169,7 @@ func (s syntax) wholeRecords(text []byte) (length int) {
 		}
 		// A quote opens a field only at its start.
 		before := at
-		for before > 0 && s.isSpace(text[before-1]) {
+		for before > 0 && s.isLeadingSpace(text[before-1]) {
 			before--
 		}
 		if at++; before == 0 || text[before-1] == s.separator || text[before-1] == s.newline {

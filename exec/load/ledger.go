@@ -15,6 +15,7 @@ import (
 	"dredge/internal/fault"
 	"dredge/internal/parallel"
 	"dredge/lakefmt/delta"
+	"dredge/lakefmt/delta/admin"
 	"dredge/lakefmt/store"
 )
 
@@ -25,7 +26,7 @@ const loadedPrefix = delta.MarkerPrefix + "copy-1-"
 
 // List returns the files at or below a key whose names match a glob, if one is given.
 func List(ctx context.Context, s store.Store, key, pattern string) (files []File, err error) {
-	keys, err := store.Files(ctx, s, key)
+	keys, err := admin.DataFiles(ctx, s, key)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func List(ctx context.Context, s store.Store, key, pattern string) (files []File
 			return store.Whole(r), r.Close, nil
 		}}, err
 	})
-	if len(files) == 0 {
+	if err == nil && len(files) == 0 {
 		return nil, fault.Gone.New("there are no files to load at %s", path.Join(key, pattern))
 	}
 	return files, err

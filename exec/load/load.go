@@ -74,17 +74,34 @@ func (o Options) withText(ctx context.Context, f File, progress *exec.Progress, 
 	if err != nil {
 		return err
 	}
-	var bytes io.Reader = bufio.NewReaderSize(counted{io.NewSectionReader(data, 0, f.Size), progress}, 256<<10)
-	if strings.HasSuffix(strings.ToLower(f.Name), ".gz") {
-		bytes, err = gzip.NewReader(bytes)
-	}
+	text, err := o.decode(f.Name, counted{io.NewSectionReader(data, 0, f.Size), progress})
 	if err == nil {
-		err = read(transform.NewReader(bytes, unicode.BOMOverride(o.decoder())))
+		err = read(text)
 	}
 	if err = errors.Join(err, done()); err != nil {
 		return fmt.Errorf("%s: %w", f.Name, err)
 	}
 	return nil
+}
+
+// decode unpacks a file's bytes, and converts them to UTF-8.
+func (o Options) decode(name string, stored io.Reader) (io.Reader, error) {
+	bytes := bufio.NewReaderSize(stored, 256<<10)
+	if strings.HasSuffix(strings.ToLower(name), ".gz") {
+		unpacked, err := gzip.NewReader(bytes)
+		if err != nil {
+			return nil, err
+		}
+		bytes = bufio.NewReader(unpacked)
+	}
+	start, err := bytes.Peek(signatureBytes)
+	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
+		return nil, err
+	}
+	if err := checkIsText(start); err != nil {
+		return nil, err
+	}
+	return transform.NewReader(bytes, unicode.BOMOverride(o.decoder())), nil
 }
 
 func errAt(line int, format string, args ...any) error {

@@ -23,14 +23,16 @@ type Options struct {
 	// Force loads a file even if it was loaded before.
 	Force bool
 
-	separator, escape byte
-	quote             byte
-	noHeader, asText  bool
-	keepSpaces        bool
-	skipLines         int
-	null, decimalMark string
-	layouts           []string
-	encoding          encoding.Encoding
+	given                     []string // the options' names
+	separator, escape         byte
+	quote                     byte
+	noHeader, asText          bool
+	keepLeading, keepTrailing bool // spaces
+	isMySQLEscape             bool
+	skipLines                 int
+	null, decimalMark         string
+	layouts                   []string
+	encoding                  encoding.Encoding
 }
 
 // timePatterns turns the letters of Spark's date patterns into Go's.
@@ -40,13 +42,46 @@ var timePatterns = strings.NewReplacer(
 
 // ParseOptions reads FORMAT_OPTIONS and COPY_OPTIONS, whose names are in lower case.
 func ParseOptions(given map[string]string, zone *time.Location) (Options, error) {
-	o := Options{Zone: zone, quote: '"'}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
+	o := Options{Zone: zone, quote: '"', given: slices.Sorted(maps.Keys(given))}
+	for _, name := range o.given {
 		if want := o.set(name, given[name]); want != "" {
 			return o, fault.Invalid.New("the option %s %s", name, want)
 		}
 	}
+	for _, names := range synonyms {
+		_, hasFirst := given[names[0]]
+		_, hasSecond := given[names[1]]
+		if hasFirst && hasSecond {
+			return o, fault.Invalid.New("the options %s and %s set the same thing; give only one", names[0], names[1])
+		}
+	}
+	// A quote that escapes itself is the doubling that every CSV file has.
+	o.isMySQLEscape = o.isMySQLEscape && o.escape != 0 && o.escape != o.quote
 	return o, nil
+}
+
+var (
+	synonyms  = [][2]string{{"sep", "delimiter"}, {"encoding", "charset"}, {"escape", "escapedby"}}
+	utf8Names = []string{"utf8", "utf8mb3", "utf8mb4", "utf8sig", "utf8bom"}
+)
+
+// csvOptions mean something only for CSV, and textOptions for JSON too.
+var (
+	csvOptions = []string{
+		"sep", "delimiter", "quote", "escape", "escapedby", "nullvalue", "skiprows", "ignoreleadingwhitespace", "ignoretrailingwhitespace",
+	}
+	textOptions = []string{"encoding", "charset", "decimalmark", "dateformat", "timestampformat"}
+)
+
+// CheckFormat refuses an option that files of a format would be read without.
+func (o Options) CheckFormat(format string) error {
+	for _, name := range o.given {
+		isForText := slices.Contains(textOptions, name) || name == "inferschema" && o.asText
+		if format != "CSV" && slices.Contains(csvOptions, name) || format == "PARQUET" && isForText {
+			return fault.Invalid.New("the option %s does not apply to FILEFORMAT = %s", name, format)
+		}
+	}
+	return nil
 }
 
 // set returns what is wrong with an option, if anything.
@@ -72,15 +107,23 @@ func (o *Options) set(name, text string) (problem string) {
 		return flag(&o.asText, false)
 	case "force":
 		return flag(&o.Force, true)
-	case "ignoreleadingwhitespace", "ignoretrailingwhitespace":
-		return flag(&o.keepSpaces, false)
+	case "ignoreleadingwhitespace":
+		return flag(&o.keepLeading, false)
+	case "ignoretrailingwhitespace":
+		return flag(&o.keepTrailing, false)
 	case "multiline", "mergeschema": // always on, and a file's unknown column is an error that names it
 		return flag(new(bool), true)
 	case "sep", "delimiter":
+		if text == "" {
+			return "may not be empty"
+		}
 		return character(&o.separator)
 	case "quote":
 		return character(&o.quote)
 	case "escape":
+		return character(&o.escape)
+	case "escapedby":
+		o.isMySQLEscape = true
 		return character(&o.escape)
 	case "nullvalue":
 		o.null = text
@@ -90,7 +133,7 @@ func (o *Options) set(name, text string) (problem string) {
 		o.skipLines, err = strconv.Atoi(text)
 		return unless(err == nil && o.skipLines >= 0, "must be a whole number")
 	case "encoding", "charset":
-		if !strings.HasPrefix(strings.ReplaceAll(strings.ToLower(text), "-", ""), "utf8") {
+		if !slices.Contains(utf8Names, strings.ReplaceAll(strings.ToLower(text), "-", "")) {
 			o.encoding, err = htmlindex.Get(text)
 		}
 		return unless(err == nil, "names no encoding that Dredge knows")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -25,11 +26,11 @@ import (
 // It is always one file with the classic name, which the protocol allows for
 // V1 and V2 checkpoints alike.
 func (s *Snapshot) WriteCheckpoint(ctx context.Context, keep func(*Remove) bool) error {
-	retention, err := s.Duration(PropDeletedRetention, DefaultRetention)
-	if err != nil {
-		return err
+	// Under a retention that cannot be read, no tombstone is known to have expired.
+	expired := int64(math.MinInt64)
+	if retention, err := s.Duration(PropDeletedRetention, DefaultRetention); err == nil {
+		expired = time.Now().Add(-retention).UnixMilli()
 	}
-	expired := time.Now().Add(-retention).UnixMilli()
 	tombstones := slices.DeleteFunc(slices.Clone(s.Tombstones), func(r *Remove) bool { return r.DeletionTimestamp <= expired || !keep(r) })
 
 	w := &checkpointWriter{Buffer: parquet.Buffer{Label: CheckpointName(s.Version)}, snapshot: s, ctx: ctx}
@@ -164,7 +165,9 @@ func fileValues(a *Add) []any {
 // addColumn returns the add column as the table's properties shape it, and how to fill it.
 func (s *Snapshot) addColumn() (schema.Field, func(*Add) any) {
 	fields := slices.Clone(addColumn.Type.Fields)
-	asJSON, asStruct := !s.Disabled(PropStatsAsJSON), s.Enabled(PropStatsAsStruct)
+	asJSON := !s.Disabled(PropStatsAsJSON)
+	// Spark writes the struct by default. It is slow to build, so beside the JSON we write it only on request.
+	asStruct := s.Enabled(PropStatsAsStruct) || !asJSON && !s.Disabled(PropStatsAsStruct)
 	if !asJSON {
 		fields = fields[:atStats]
 	}

@@ -72,7 +72,7 @@ func (s *Snapshot) Prepare(ctx context.Context, op Operation, actions *Actions) 
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.CheckWrite(), after.CheckWrite()); err != nil {
+	if err := cmp.Or(s.CheckWrite(), after.CheckWrite(), after.checkWriterProperties()); err != nil {
 		return nil, err
 	}
 	a.Txns = s.txnsToCommit(a.Txns)

@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/google/uuid"
 
 	"dredge/internal/fault"
-	"dredge/lakefmt/parquet"
 	"dredge/lakefmt/schema"
 )
 
@@ -26,8 +24,6 @@ const (
 	MetaInvariant     = "delta.invariants"
 )
 
-const featurePrefix = "delta.feature."
-
 // NewMetadata returns the metadata of a new table, without its schema.
 func NewMetadata(partitionColumns []string, properties map[string]string) *Metadata {
 	m := &Metadata{ID: uuid.NewString(), PartitionColumns: partitionColumns, CreatedTime: time.Now().UnixMilli()}
@@ -38,46 +34,78 @@ func NewMetadata(partitionColumns []string, properties map[string]string) *Metad
 // Define returns the actions that give a table new metadata and columns. It
 // maps new columns, names the row tracking columns, and raises the protocol
 // as far as needed and no further.
+//
+// It refuses a definition that has a flaw, unless the table has that flaw
+// already: another engine's oddity must not keep a table from being tagged.
 func (s *Snapshot) Define(metadata *Metadata, columns schema.Type) (*Actions, error) {
-	m := metadata.With(nil)
-	next := &Snapshot{Table: s.Table, Metadata: m}
-	if err := checkColumns(columns, m.PartitionColumns); err != nil {
+	if err := checkColumns(columns, metadata.PartitionColumns); err != nil {
 		return nil, err
 	}
-	if err := next.checkProperties(); err != nil {
+	next := &Snapshot{Table: s.Table, Metadata: metadata.With(nil), Files: s.Files}
+	var err error
+	if next.Schema, err = s.mapColumns(next, columns); err != nil {
 		return nil, err
 	}
-	mode := next.Property(PropColumnMapping)
-	// A table that is replaced stays mapped, as its older versions are.
-	if mode == "" && (s.Version < 0 && needsMapping(columns) || s.Protocol != nil && s.Mapped() || next.Enabled(PropIcebergV1) || next.Enabled(PropIcebergV2)) {
-		mode, m.Configuration[PropColumnMapping] = "name", "name"
+	if err := s.checkSuccessor(next); err != nil {
+		return nil, err
 	}
-	if mode == "name" || mode == "id" {
-		ids := mapper{
-			lastID:    int32(max(s.Number(PropMaxColumnID, 0), next.Number(PropMaxColumnID, 0))),
-			keepNames: s.Protocol == nil || !s.Mapped(), nested: next.Enabled(PropIcebergV2),
-		}
-		columns = ids.assign(columns)
-		m.Configuration[PropMaxColumnID] = strconv.Itoa(int(ids.lastID))
-	} else if needsMapping(columns) && !needsMapping(s.Schema) {
-		return nil, fault.Invalid.New("a column name with one of %q needs column mapping: set %s to 'name'", reservedInNames, PropColumnMapping)
-	}
-	if next.Enabled(PropRowTracking) && next.Property(PropRowIDColumn) == "" {
-		m.Configuration[PropRowIDColumn] = "_row-id-col-" + uuid.NewString()
-		m.Configuration[PropRowVersionColumn] = "_row-commit-version-col-" + uuid.NewString()
-	}
-	m.SchemaString = columns.JSON()
+	next.nameRowColumns()
+	next.Metadata.SchemaString = next.Schema.JSON()
 
 	protocol := s.Protocol
 	if protocol == nil {
 		protocol = &Protocol{MinReaderVersion: 1, MinWriterVersion: 2}
 	}
-	needed, err := next.takeFeatures(columns)
-	actions := &Actions{Metadata: m}
-	if protocol = protocol.With(needed...); protocol != s.Protocol {
+	requested := s.takeRequestedFeatures(next, protocol)
+	protocol = protocol.With(append(requested, next.neededFeatures()...)...)
+	actions := &Actions{Metadata: next.Metadata}
+	if protocol != s.Protocol {
 		actions.Protocol = protocol
 	}
-	return actions, err
+	return actions, nil
+}
+
+// mapColumns settles the column mapping of the table's next definition, and returns the columns as that stores them.
+func (s *Snapshot) mapColumns(next *Snapshot, columns schema.Type) (schema.Type, error) {
+	properties := next.Metadata.Configuration
+	wasMapped := s.Protocol != nil && s.Mapped()
+	hasOddNames := s.Version < 0 && needsMapping(columns)
+	// A table that is replaced stays mapped, as its older versions are.
+	if properties[PropColumnMapping] == "" && (wasMapped || hasOddNames || next.icebergVersion() > 0) {
+		properties[PropColumnMapping] = "name"
+	}
+	if !next.asksForMapping() {
+		if needsMapping(columns) && !needsMapping(s.Schema) {
+			return columns, fault.Invalid.New("a column name with one of %q needs column mapping: set %s to 'name'",
+				reservedInNames, PropColumnMapping)
+		}
+		if wasMapped || !hasOtherPhysicalNames(s.Schema) {
+			return withoutMapping(columns), nil
+		}
+		return columns, nil
+	}
+	recorded := int32(max(s.Number(PropMaxColumnID, 0), next.Number(PropMaxColumnID, 0)))
+	ids := mapper{
+		lastID:    max(recorded, highestID(s.Schema), highestID(columns)),
+		keepNames: !wasMapped,
+		nested:    next.Enabled(PropIcebergV2),
+	}
+	columns = ids.assign(columns)
+	properties[PropMaxColumnID] = strconv.Itoa(int(ids.lastID))
+	return columns, nil
+}
+
+// nameRowColumns names the hidden columns of a table that is to track rows.
+func (s *Snapshot) nameRowColumns() {
+	if !s.Enabled(PropRowTracking) {
+		return
+	}
+	prefixes := map[string]string{PropRowIDColumn: "_row-id-col-", PropRowVersionColumn: "_row-commit-version-col-"}
+	for name, prefix := range prefixes {
+		if s.Property(name) == "" {
+			s.Metadata.Configuration[name] = prefix + uuid.NewString()
+		}
+	}
 }
 
 // reservedInNames are the characters that Spark allows in a name only under column mapping.
@@ -89,6 +117,7 @@ func needsMapping(t schema.Type) bool {
 	})
 }
 
+// checkColumns refuses columns that could not be told apart, or not be read.
 func checkColumns(t schema.Type, partitionColumns []string) error {
 	for i, f := range t.Fields {
 		if t.Index(f.Name) != i {
@@ -99,87 +128,73 @@ func checkColumns(t schema.Type, partitionColumns []string) error {
 		}
 	}
 	for i, name := range partitionColumns {
-		if at := t.Index(name); at < 0 || t.Fields[at].Type.Kind.IsNested() || slices.Index(partitionColumns, name) != i {
+		at := t.Index(name)
+		if at < 0 || t.Fields[at].Type.Kind.IsNested() || slices.Index(partitionColumns, name) != i {
 			return fault.Invalid.New("cannot partition by %s: it must be a plain column of the table, named once", name)
 		}
 	}
-	if len(partitionColumns) > 0 && len(partitionColumns) == len(t.Fields) {
-		return fault.Invalid.New("cannot partition by every column")
-	}
 	return nil
 }
 
-func (s *Snapshot) checkProperties() error {
-	for _, name := range []string{PropDeletedRetention, PropLogRetention} {
-		if _, err := s.Duration(name, 0); err != nil {
-			return err
-		}
-	}
-	if _, err := s.Codec(); err != nil {
-		return err
-	}
-	for name := range enabledBy {
-		if s.Property(name) != "" && !s.Enabled(name) && !s.Disabled(name) {
-			return fault.Invalid.New("%s must be true or false", name)
-		}
-	}
-	if mode := s.Property(PropColumnMapping); !slices.Contains([]string{"", "none", "name", "id"}, mode) {
-		return fault.Invalid.New("%s must be none, name or id", PropColumnMapping)
-	}
-	if s.Property(PropCheckpointInterval) != "" && s.Number(PropCheckpointInterval, 0) <= 0 {
-		return fault.Invalid.New("%s must be a positive number", PropCheckpointInterval)
-	}
-	return nil
-}
-
-// Codec is the compression of the table's new files.
-func (s *Snapshot) Codec() (parquet.Codec, error) {
-	if s.Property(PropCodec) == "" {
-		return parquet.Snappy, nil
-	}
-	return parquet.CodecNamed(s.Property(PropCodec))
-}
-
-var enabledBy = map[string][]string{
-	PropAppendOnly: {AppendOnly}, PropChangeFeed: {ChangeDataFeed}, PropDeletionVectors: {DeletionVectors},
-	PropRowTracking: {RowTracking, DomainMetadata}, PropCommitTimestamps: {InCommitTimestamp}, PropTypeWidening: {TypeWidening},
-	PropIcebergV1: {IcebergCompatV1}, PropIcebergV2: {IcebergCompatV2},
-}
-
-// takeFeatures lists the features that the metadata needs. It removes the
-// properties that only ask for one, which are not stored.
-func (s *Snapshot) takeFeatures(columns schema.Type) (needed []string, err error) {
-	need := func(feature string, is bool) {
-		if is {
-			needed = append(needed, feature)
-		}
-	}
-	properties := s.Metadata.Configuration
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		if feature, asks := strings.CutPrefix(name, featurePrefix); asks {
-			if unknownFeatures([]string{feature}) != "" {
-				return nil, fault.Unsupported.New("Dredge does not support the table feature %s", feature)
-			}
-			need(feature, true)
-			need(DomainMetadata, feature == RowTracking || feature == Clustering)
-		}
-		if strings.HasPrefix(name, featurePrefix) || name == "delta.minReaderVersion" || name == "delta.minWriterVersion" {
+// takeRequestedFeatures removes from the next definition the properties that
+// only ask for a protocol, which are not stored, and returns the features asked for.
+func (s *Snapshot) takeRequestedFeatures(next *Snapshot, current *Protocol) []string {
+	properties := next.Metadata.Configuration
+	// What another engine has left among the properties is no request.
+	for name, value := range properties {
+		if isProtocolRequest(name) && s.Property(name) == value {
 			delete(properties, name)
 		}
-		if s.Enabled(name) {
-			needed = append(needed, enabledBy[name]...)
-		}
-		need(CheckConstraints, strings.HasPrefix(name, PropConstraintPrefix))
 	}
-	need(ColumnMapping, properties[PropMaxColumnID] != "")
-	need(V2Checkpoint, properties[PropCheckpointPolicy] == "v2")
-	need(TimestampNTZ, columns.Contains(schema.TimestampNTZ))
-	need(VariantType, columns.Contains(schema.Variant))
-	for _, f := range columns.Fields {
-		need(Invariants, !f.Nullable)
+	// The versions below those that name their features each stand for a set of them.
+	versions := Protocol{
+		MinReaderVersion: int(next.Number(propReaderVersion, int64(current.MinReaderVersion))),
+		MinWriterVersion: int(next.Number(propWriterVersion, int64(current.MinWriterVersion))),
+	}
+	requested := versions.Features()
+	for name := range properties {
+		if feature, ok := featureAskedBy(name); ok {
+			requested = append(requested, feature)
+			requested = append(requested, prerequisites[feature]...)
+		}
+		if isProtocolRequest(name) {
+			delete(properties, name)
+		}
+	}
+	return requested
+}
+
+// prerequisites are the features that others depend on.
+var prerequisites = map[string][]string{
+	RowTracking: {DomainMetadata}, Clustering: {DomainMetadata}, IcebergCompatV1: {ColumnMapping}, IcebergCompatV2: {ColumnMapping},
+}
+
+// neededFeatures lists the features that the table's properties and columns need.
+func (s *Snapshot) neededFeatures() []string {
+	var needed []string
+	need := func(feature string, is bool) {
+		if is && unknownFeatures([]string{feature}) == "" {
+			needed = append(needed, feature)
+			needed = append(needed, prerequisites[feature]...)
+		}
+	}
+	for _, p := range knownProperties {
+		need(p.feature, p.feature != "" && s.Enabled(p.name))
+	}
+	for name := range s.Metadata.Configuration {
+		need(CheckConstraints, hasPrefixFold(name, PropConstraintPrefix))
+	}
+	need(ColumnMapping, s.asksForMapping())
+	need(V2Checkpoint, s.Property(PropCheckpointPolicy) == "v2")
+	need(TimestampNTZ, s.Schema.Contains(schema.TimestampNTZ))
+	need(VariantType, s.Schema.Contains(schema.Variant))
+	for _, path := range s.Schema.Paths() {
+		need(Invariants, !path.Last().Nullable)
+	}
+	for _, f := range s.Schema.Fields {
 		need(GeneratedColumns, f.Metadata[MetaGenerated] != nil)
 		need(IdentityColumns, f.Metadata[MetaIdentityStart] != nil)
 		need(ColumnDefaults, f.Metadata[MetaDefault] != nil)
 	}
-	return needed, nil
+	return needed
 }

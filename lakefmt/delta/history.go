@@ -116,6 +116,9 @@ func (s *Snapshot) VersionAt(ctx context.Context, at time.Time) (int64, error) {
 	first, _ := slices.BinarySearch(log.Commits, log.Earliest())
 	versions := log.Commits[first:]
 	if s.stampsCommits() {
+		if err := s.checkNumbers(PropTimestampsSince, PropTimestampsSinceTime); err != nil {
+			return 0, err
+		}
 		// File dates and in-commit timestamps do not compare with each other.
 		stamped := at.UnixMilli() >= s.Number(PropTimestampsSinceTime, at.UnixMilli())
 		versions = slices.DeleteFunc(versions, func(v int64) bool { return s.stampsVersion(v) != stamped })

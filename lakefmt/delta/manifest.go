@@ -3,6 +3,7 @@ package delta
 import (
 	"bytes"
 	"context"
+	"log/slog"
 	"path"
 	"slices"
 
@@ -30,17 +31,9 @@ func (s *Snapshot) refreshManifests(ctx context.Context, hasManifests func() (bo
 	if exists, err := hasManifests(); err != nil || !exists && !s.Enabled(PropManifests) {
 		return err
 	}
-	lists := map[string][]byte{}
-	if len(s.Partitions) == 0 {
-		lists[path.Join(root, manifestName)] = []byte{}
-	}
-	for _, add := range s.Files {
-		key, err := t.Key(add.Path)
-		if err != nil {
-			return err
-		}
-		manifest := path.Join(root, s.PartitionDir(add.PartitionValues), manifestName)
-		lists[manifest] = append(lists[manifest], t.Store.Location(key)+"\n"...)
+	lists, err := s.manifests(root)
+	if err != nil {
+		return err
 	}
 	for key, list := range lists {
 		if stored, err := store.ReadAll(ctx, t.Store, key); err == nil && bytes.Equal(stored, list) {
@@ -58,7 +51,7 @@ func (s *Snapshot) refreshManifests(ctx context.Context, hasManifests func() (bo
 			wanted[key] = true
 		}
 	}
-	err := store.Walk(ctx, t.Store, root, func(dir string, entries []store.Entry) ([]store.Entry, error) {
+	err = store.Walk(ctx, t.Store, root, func(dir string, entries []store.Entry) ([]store.Entry, error) {
 		for _, e := range entries {
 			if key := path.Join(dir, e.Name); !wanted[key] && e.IsDir {
 				stale = append(stale, key+"/")
@@ -71,5 +64,41 @@ func (s *Snapshot) refreshManifests(ctx context.Context, hasManifests func() (bo
 	if slices.Reverse(stale); err != nil {
 		return err
 	}
+	if len(stale) > 0 && !s.fitsManifests() {
+		slog.Warn("removing the symlink manifests of a table with deletion vectors or column mapping", "table", t.Dir)
+	}
 	return store.DeleteInOrder(ctx, t.Store, stale)
+}
+
+// fitsManifests reports whether an engine that reads the table's files as plain Parquet gets its rows.
+// That engine would show the rows behind deletion vectors, and NULL for a column under another name.
+func (s *Snapshot) fitsManifests() bool {
+	if s.Mapped() && hasOtherPhysicalNames(s.Schema) {
+		return false
+	}
+	return !s.hasVectors()
+}
+
+func (s *Snapshot) hasVectors() bool {
+	return slices.ContainsFunc(s.Files, func(add *Add) bool { return add.Vector != nil })
+}
+
+// manifests returns the text of each manifest by its key. A table that they would misrepresent has none.
+func (s *Snapshot) manifests(root string) (map[string][]byte, error) {
+	lists := map[string][]byte{}
+	if !s.fitsManifests() {
+		return lists, nil
+	}
+	if len(s.Partitions) == 0 {
+		lists[path.Join(root, manifestName)] = []byte{}
+	}
+	for _, add := range s.Files {
+		key, err := s.Table.Key(add.Path)
+		if err != nil {
+			return nil, err
+		}
+		manifest := path.Join(root, s.PartitionDir(add.PartitionValues), manifestName)
+		lists[manifest] = append(lists[manifest], s.Table.Store.Location(key)+"\n"...)
+	}
+	return lists, nil
 }

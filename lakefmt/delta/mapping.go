@@ -1,10 +1,12 @@
 package delta
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -23,12 +25,66 @@ const (
 
 // Mapped reports whether files name columns by physical name or id.
 func (s *Snapshot) Mapped() bool {
-	mode := s.Property(PropColumnMapping)
-	return (mode == "name" || mode == "id") && s.Protocol.Supports(ColumnMapping)
+	return s.asksForMapping() && s.Protocol.Supports(ColumnMapping)
+}
+
+// mappingMode is "none", "name" or "id", unless the table is damaged. Spark stores it as it was typed.
+func (s *Snapshot) mappingMode() string {
+	return cmp.Or(strings.ToLower(s.Property(PropColumnMapping)), "none")
+}
+
+func (s *Snapshot) asksForMapping() bool {
+	mode := s.mappingMode()
+	return mode == "name" || mode == "id"
+}
+
+// checkMapping refuses a table whose columns we might look for under the wrong names, and so read as NULL.
+func (s *Snapshot) checkMapping() error {
+	isSupported := s.Protocol.Supports(ColumnMapping)
+	switch {
+	case s.mappingMode() == "none":
+		return nil
+	case !s.asksForMapping() && (isSupported || hasOtherPhysicalNames(s.Schema)):
+		return fault.Unsupported.New("%s is %q, and Dredge knows only none, name and id", PropColumnMapping, s.Property(PropColumnMapping))
+	case !isSupported && hasOtherPhysicalNames(s.Schema):
+		return fault.Corrupt.New("%s is set, but its protocol lacks the feature %s", PropColumnMapping, ColumnMapping)
+	}
+	return nil
+}
+
+// hasOtherPhysicalNames reports whether any field's physical name differs from its name.
+func hasOtherPhysicalNames(t schema.Type) bool {
+	return slices.ContainsFunc(t.Fields, func(f schema.Field) bool {
+		physical, isMapped := f.Metadata[metaPhysicalName]
+		return isMapped && physical != f.Name || hasOtherPhysicalNames(f.Type)
+	})
+}
+
+// withoutMapping takes physical names and ids off columns that come from a mapped table.
+func withoutMapping(t schema.Type) schema.Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		f.Metadata = maps.Clone(f.Metadata)
+		for _, key := range []string{metaPhysicalName, metaColumnID, metaNestedIDs, metaIcebergIDs} {
+			delete(f.Metadata, key)
+		}
+		f.Physical, f.ID, f.Type = "", 0, withoutMapping(f.Type)
+		t.Fields[i] = f
+	}
+	return t
+}
+
+// highestID returns the highest id among some columns, or 0.
+func highestID(t schema.Type) int32 {
+	var highest int32
+	for _, f := range t.Fields {
+		highest = max(highest, f.ID, idOf(f.Metadata[metaColumnID]), highestID(f.Type))
+	}
+	return highest
 }
 
 // ByID reports whether a file's columns are found by their field ids.
-func (s *Snapshot) ByID() bool { return s.Mapped() && s.Property(PropColumnMapping) == "id" }
+func (s *Snapshot) ByID() bool { return s.Mapped() && s.mappingMode() == "id" }
 
 func idOf(value any) int32 {
 	number, _ := value.(json.Number)

@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/docker/go-units"
 
 	"dredge/internal/fault"
+	"dredge/lakefmt/parquet"
 )
 
 // Table properties.
@@ -43,24 +43,50 @@ const (
 	PropTypeWidening        = "delta.enableTypeWidening"
 	PropUniversalFormats    = "delta.universalFormat.enabledFormats"
 	PropConstraintPrefix    = "delta.constraints."
+
+	propAutoCompact    = "delta.autoOptimize.autoCompact"
+	propAutoOptimize   = "delta.autoOptimize"
+	propChangeCapture  = "delta.enableChangeDataCapture"
+	propIcebergV3      = "delta.enableIcebergCompatV3"
+	propShredding      = "delta.enableVariantShredding"
+	propReaderVersion  = "delta.minReaderVersion"
+	propStatsPrefix    = "delta.dataSkippingStringPrefixLength"
+	propWriterVersion  = "delta.minWriterVersion"
+	propIgnoreDefaults = "delta.ignoreProtocolDefaults"
 )
 
 // DefaultRetention is how long removed files stay, unless the table says otherwise.
 const DefaultRetention = 7 * 24 * time.Hour
 
+// defaultLogRetention is how long Spark keeps commits, unless the table says otherwise.
+const defaultLogRetention = 30 * 24 * time.Hour
+
 // Property returns a table property, or "".
+//
+// Spark corrects the letter case of a name when the property is set, and after
+// that reads only the exact name. So a stored name in another case means nothing.
 func (s *Snapshot) Property(name string) string {
 	if s.Metadata == nil {
 		return ""
 	}
-	return s.Metadata.Configuration[name]
+	value, isSet := s.Metadata.Configuration[name]
+	if !isSet && name == PropChangeFeed {
+		return s.Metadata.Configuration[propChangeCapture]
+	}
+	return value
 }
 
 // Enabled reports whether a property is true.
-func (s *Snapshot) Enabled(name string) bool { return strings.EqualFold(s.Property(name), "true") }
+func (s *Snapshot) Enabled(name string) bool {
+	if name == propAutoCompact && s.Enabled(propAutoOptimize) {
+		return true
+	}
+	return strings.EqualFold(s.Property(name), "true")
+}
 
-// Disabled reports whether a property is false, as opposed to unset.
-func (s *Snapshot) Disabled(name string) bool { return strings.EqualFold(s.Property(name), "false") }
+// Disabled reports whether a property that is true by default has been set to
+// anything else. A value that makes no sense thus never counts as consent.
+func (s *Snapshot) Disabled(name string) bool { return s.Property(name) != "" && !s.Enabled(name) }
 
 // Number returns a property that is a whole number.
 func (s *Snapshot) Number(name string, otherwise int64) int64 {
@@ -70,29 +96,28 @@ func (s *Snapshot) Number(name string, otherwise int64) int64 {
 	return otherwise
 }
 
-var intervalUnits = map[string]time.Duration{
-	"week": 7 * 24 * time.Hour, "day": 24 * time.Hour, "hour": time.Hour, "minute": time.Minute,
-	"second": time.Second, "millisecond": time.Millisecond, "microsecond": time.Microsecond, "nanosecond": time.Nanosecond,
-}
-
 // Duration returns a property spelled like "interval 7 days". One that does
 // not parse is an error, since a guess could delete files early.
 func (s *Snapshot) Duration(name string, otherwise time.Duration) (time.Duration, error) {
 	if s.Property(name) == "" {
 		return otherwise, nil
 	}
-	words, total := strings.Fields(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(s.Property(name))), "interval")), 0.0
-	for ; len(words) >= 2; words = words[2:] {
-		n, err := strconv.ParseFloat(words[0], 64)
-		unit, known := intervalUnits[strings.TrimSuffix(words[1], "s")]
-		if err != nil || !known || !(n >= 0) {
-			break
-		}
-		if total += n * float64(unit); len(words) == 2 {
-			return time.Duration(min(total, math.MaxInt64/2)), nil
-		}
+	length, ok := parseInterval(s.Property(name))
+	if !ok {
+		return 0, fault.Invalid.New("table %s: %s is %q, which is not an interval such as '7 days'; %s",
+			s.Table.Dir, name, s.Property(name), howToCorrect)
 	}
-	return 0, fault.Invalid.New("table %s: %s is %q, which is not an interval such as '7 days'", s.Table.Dir, name, s.Property(name))
+	return length.Duration, nil
+}
+
+// Codec is the compression of the table's new files. No reader depends on it,
+// so a codec that another engine has chosen and that we lack gives way to Snappy.
+func (s *Snapshot) Codec() parquet.Codec {
+	codec, err := parquet.CodecNamed(s.Property(PropCodec))
+	if err != nil {
+		return parquet.Snappy
+	}
+	return codec
 }
 
 // FileBytes is the size that the table's new files aim for. Deleting one row
@@ -111,7 +136,9 @@ func (s *Snapshot) ChangeFeed() bool {
 
 // TracksRows reports whether rows must keep their ids when they are copied.
 func (s *Snapshot) TracksRows() bool {
-	return s.Enabled(PropRowTracking) && s.Protocol.Supports(RowTracking)
+	// Some writers turn the feature on and name no columns in which to keep the ids.
+	hasColumns := s.Property(PropRowIDColumn) != "" && s.Property(PropRowVersionColumn) != ""
+	return s.Enabled(PropRowTracking) && s.Protocol.Supports(RowTracking) && hasColumns
 }
 
 // StoresPartitions reports whether data files must hold the partition columns too.

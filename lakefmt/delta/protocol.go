@@ -126,6 +126,9 @@ func (s *Snapshot) CheckRemove() error {
 	if s.Enabled(PropAppendOnly) {
 		return fault.Invalid.New("table %s is append-only (%s), so its rows cannot be deleted or changed", s.Table.Dir, PropAppendOnly)
 	}
+	if err := s.checkRemoverProperties(); err != nil {
+		return err
+	}
 	return s.CheckWrite()
 }
 

@@ -63,6 +63,9 @@ func (s *Snapshot) describeColumns() (err error) {
 	if err := checkTypeChanges(s.Schema); err != nil {
 		return err
 	}
+	if err := s.checkMapping(); err != nil {
+		return err
+	}
 	if s.Mapped() {
 		if s.Schema, err = withMapping(s.Schema, nil, ""); err != nil {
 			return err

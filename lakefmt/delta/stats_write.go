@@ -25,12 +25,7 @@ const (
 
 // IndexedColumns lists the flat columns and struct fields that get statistics.
 func (s *Snapshot) IndexedColumns() (indexed []schema.Path) {
-	var named []string
-	if list := s.Property(PropStatsColumns); list != "" {
-		for name := range strings.SplitSeq(list, ",") {
-			named = append(named, strings.ToLower(strings.ReplaceAll(strings.TrimSpace(name), "`", ""))+".")
-		}
-	}
+	listed, hasList := s.statsColumns()
 	clustering, limit, seen := s.ClusteringColumns(), s.Number(PropIndexedColumns, defaultIndexedColumns), int64(0)
 	for _, path := range schema.StructOf(s.DataFields()...).Paths() {
 		kind, name := path.Last().Type.Kind, path.String()
@@ -39,8 +34,8 @@ func (s *Snapshot) IndexedColumns() (indexed []schema.Path) {
 		}
 		seen++
 		wanted := limit < 0 || seen <= limit
-		if named != nil {
-			wanted = slices.ContainsFunc(named, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name)+".", prefix) })
+		if hasList {
+			wanted = slices.ContainsFunc(listed, func(parts []string) bool { return startsWith(path, parts) })
 		}
 		if (wanted || slices.ContainsFunc(clustering, func(p schema.Path) bool { return p.String() == name })) && !kind.IsNested() && kind != schema.Void {
 			indexed = append(indexed, path)
@@ -80,8 +75,8 @@ func (s *Snapshot) Measure(f *parquet.File, indexed []schema.Path, source Stats)
 		if err != nil {
 			return "", err
 		}
-		mins.add(path, spellBound(t, summary.Min, column.TruncateDown))
-		maxes.add(path, spellBound(t, summary.Max, column.TruncateUp))
+		mins.add(path, spellBound(t, summary.Min, s.statsPrefixBytes(), column.TruncateDown))
+		maxes.add(path, spellBound(t, summary.Max, s.statsPrefixBytes(), column.TruncateUp))
 		nulls.add(path, strconv.AppendInt(nil, summary.Nulls, 10))
 	}
 	text := `{"numRecords":` + strconv.Itoa(f.NumRows()) + `,"minValues":` + mins.close() + `,"maxValues":` + maxes.close() + `,"nullCount":` + nulls.close()
@@ -92,7 +87,7 @@ func (s *Snapshot) Measure(f *parquet.File, indexed []schema.Path, source Stats)
 }
 
 // spellBound returns nil for a bound that JSON, or other readers, cannot hold.
-func spellBound(t schema.Type, value any, truncate func(string, int) string) []byte {
+func spellBound(t schema.Type, value any, limit int, truncate func(string, int) string) []byte {
 	switch v := value.(type) {
 	case nil, bool:
 		return nil
@@ -101,7 +96,7 @@ func spellBound(t schema.Type, value any, truncate func(string, int) string) []b
 			return nil
 		}
 	case string:
-		if v = truncate(v, statsStringBytes); t.Kind == schema.Binary || !utf8.ValidString(v) {
+		if v = truncate(v, limit); t.Kind == schema.Binary || limit == 0 || len(v) > limit+utf8.UTFMax || !utf8.ValidString(v) {
 			return nil
 		}
 		value = v

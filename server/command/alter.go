@@ -161,6 +161,11 @@ func (a *altering) apply(change any) error {
 			properties[delta.TagPrefix+name] = value
 		}
 		return a.set(properties)
+	case dialect.UnsetProperties:
+		a.named("UNSET TBLPROPERTIES")
+		var err error
+		a.metadata, err = a.metadata.Unset(c)
+		return err
 	default:
 		a.named("SET TBLPROPERTIES")
 		return a.set(change.(dialect.SetProperties))
@@ -267,7 +272,9 @@ func (a *altering) alter(f *schema.Field, c dialect.AlterColumn) error {
 		if metadata[delta.MetaDefault] = *c.Default; *c.Default == "" {
 			delete(metadata, delta.MetaDefault)
 		}
-	case !f.Type.Equal(*c.Type):
+	case f.Type.Equal(*c.Type): // STRING lifts the limit of a VARCHAR
+		delete(metadata, dialect.MetaLength)
+	default:
 		if !f.Type.WidensTo(*c.Type) || !a.before.Enabled(delta.PropTypeWidening) || a.before.StoresPartitions() {
 			return fault.Invalid.New("column %s cannot change from %s to %s: a type can only widen, and only where %s is true", f.Name, f.Type, c.Type, delta.PropTypeWidening)
 		}
@@ -277,20 +284,7 @@ func (a *altering) alter(f *schema.Field, c dialect.AlterColumn) error {
 	return nil
 }
 
-// fixedProperties are the table's own to keep, or would need its files rewritten.
-var fixedProperties = []string{
-	delta.PropMaxColumnID, delta.PropRowIDColumn, delta.PropRowVersionColumn, delta.PropTimestampsSince, delta.PropTimestampsSinceTime,
-	delta.PropProtectedBefore, delta.PropIcebergV1, delta.PropIcebergV2, delta.PropRowTrackingPaused,
-}
-
-func (a *altering) set(properties map[string]string) error {
-	for name, setting := range properties {
-		isMapping := name == delta.PropColumnMapping && setting != a.before.Property(name)
-		if slices.Contains(fixedProperties, name) || isMapping && (a.before.Mapped() || setting != "name") {
-			return fault.Invalid.New("%s cannot be changed in this way on a table that exists", name)
-		}
-		a.tightens = a.tightens || strings.HasPrefix(name, delta.PropConstraintPrefix)
-	}
-	a.metadata = a.metadata.With(properties)
-	return nil
+func (a *altering) set(properties map[string]string) (err error) {
+	a.metadata, err = a.metadata.SetKeepingFiles(properties)
+	return err
 }

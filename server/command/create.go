@@ -75,6 +75,9 @@ func (r *runner) bindCreate(c *dialect.CreateTable) (dml.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.MustExist && base.Version < 0 {
+		return nil, fault.NoTable.New("Table '%s' doesn't exist; use CREATE OR REPLACE TABLE", c.Table.Table)
+	}
 	return r.define(c, base)
 }
 
@@ -177,13 +180,17 @@ func (r *runner) create(t *translate.Translator, base *delta.Snapshot, metadata 
 }
 
 func (r *runner) definition(c *dialect.CreateTable, rows *translate.Relation) (*delta.Metadata, schema.Type, error) {
-	columns, metadata := schema.StructOf(), delta.NewMetadata(slices.Clone(c.PartitionedBy), c.Properties)
+	columns, metadata := schema.StructOf(), delta.NewMetadata(slices.Clone(c.PartitionedBy), nil)
 	if c.Like != nil {
 		like, err := r.open(*c.Like)
 		if err != nil {
 			return nil, columns, err
 		}
-		metadata, columns = admin.Fresh(like.Metadata).With(c.Properties), like.Schema
+		metadata, columns = admin.Fresh(like.Metadata), like.Schema
+	}
+	metadata, err := metadata.Set(c.Properties)
+	if err != nil {
+		return nil, columns, err
 	}
 	for _, column := range c.Columns {
 		f, err := fieldOf(column)

@@ -74,6 +74,9 @@ func (r *runner) bindLoad(statement *dialect.Load) (_ dml.Statement, err error) 
 // files returns the files to load, and the actions that record doing so.
 func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error) {
 	options, err := load.ParseOptions(l.Options, l.Zone)
+	if err == nil {
+		err = options.CheckFormat(l.Format)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

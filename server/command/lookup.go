@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dredge/exec/dml"
+	"dredge/exec/expr"
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
@@ -167,6 +168,9 @@ func (p *pseudonymizing) tagTable() (dml.Statement, error) {
 	in, err := p.create(t, s, s.Metadata, columns, rows)
 	if err != nil {
 		return nil, err
+	}
+	for at, copied := range in.Inputs[0].Values {
+		in.Inputs[0].Values[at] = expr.AnyText(copied)
 	}
 	in.Operation.Name = "CREATE OR REPLACE TABLE AS SELECT"
 	return in, nil

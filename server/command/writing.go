@@ -74,7 +74,9 @@ func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*w
 			if text := metaText(f, key); text == "" {
 				continue
 			} else if err := bind("an expression for column "+f.Name, text, func(t *translate.Translator, e sql.Expression) (err error) {
-				into[at], err = t.ValueAs(e, f.Type, "column "+f.Name)
+				if into[at], err = t.ValueAs(e, f.Type, "column "+f.Name); err == nil {
+					into[at] = expr.ValidText(into[at], "column "+f.Name)
+				}
 				return err
 			}); err != nil {
 				return nil, err
@@ -104,7 +106,7 @@ func (r *runner) rules(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
 // constraintsOf lists a table's CHECK constraints and column invariants, each named for an error.
 func constraintsOf(s *delta.Snapshot) (all []dialect.Constraint) {
 	for _, key := range slices.Sorted(maps.Keys(s.Metadata.Configuration)) {
-		if name, ok := strings.CutPrefix(key, delta.PropConstraintPrefix); ok {
+		if name, ok := strings.CutPrefix(strings.ToLower(key), delta.PropConstraintPrefix); ok {
 			all = append(all, dialect.Constraint{Name: "the CHECK constraint " + name, Condition: s.Property(key)})
 		}
 	}

@@ -145,6 +145,9 @@ func (p *parser) pairs() map[string]string {
 	pairs := map[string]string{}
 	enclosed(p, func() any {
 		key := p.key()
+		if _, isGiven := pairs[key]; isGiven {
+			p.invalid("the key %s is given twice", key)
+		}
 		p.accept("=")
 		if t := p.peek(); t.kind == end || t.kind == symbol && !t.is("-") || t.kind == parameter {
 			p.fail("a value")

@@ -68,7 +68,7 @@ func (p *parser) statement() Statement {
 	case p.accept("CREATE"):
 		return p.create()
 	case p.accept("REPLACE TABLE"):
-		return p.createTable(&CreateTable{Replace: true})
+		return p.createTable(&CreateTable{Replace: true, MustExist: true})
 	case p.accept("ALTER TABLE"):
 		return p.alterTable()
 	case p.accept("ALTER EVENT"):
@@ -94,7 +94,7 @@ func (p *parser) command() Statement {
 	case p.accept("CONVERT TO DELTA"):
 		c := &Convert{Table: p.table(), NoStatistics: p.accept("NO STATISTICS")}
 		if p.accept("PARTITIONED BY") {
-			c.PartitionedBy = enclosed(p, func() schema.Field { return schema.Optional(p.name(), p.dataType(0).Type) })
+			c.PartitionedBy = enclosed(p, func() schema.Field { return schema.Optional(p.name(), p.unsizedType()) })
 		}
 		c.NoStatistics = p.accept("NO STATISTICS") || c.NoStatistics
 		return c

@@ -229,7 +229,11 @@ func (p *parser) copyInto() Statement {
 		}
 		p.expect("FORMAT_OPTIONS", "COPY_OPTIONS")
 		for name, value := range p.pairs() {
-			l.Options[strings.ToLower(name)] = value
+			name = strings.ToLower(name)
+			if _, isGiven := l.Options[name]; isGiven {
+				p.invalid("the option %s is given twice", name)
+			}
+			l.Options[name] = value
 		}
 	}
 	return l
@@ -252,9 +256,13 @@ func (p *parser) loadData() Statement {
 		case p.accept("OPTIONALLY ENCLOSED BY", "ENCLOSED BY"):
 			l.Options["quote"] = p.string()
 		case p.accept("ESCAPED BY"):
-			l.Options["escape"] = p.string()
+			escape := p.string()
+			l.Options["escapedby"], l.Options["nullvalue"] = escape, escape+"N"
+			if escape == "" {
+				delete(l.Options, "nullvalue")
+			}
 		case p.accept("LINES TERMINATED BY"):
-			if strings.Trim(p.string(), "\r\n") != "" {
+			if end := p.string(); end != "\n" && end != "\r" && end != "\r\n" {
 				p.unsupported("lines must end in a line feed, a carriage return or both")
 			}
 		case p.accept("IGNORE"):

@@ -130,6 +130,8 @@ type CreateTable struct {
 	Query                           Text
 	Like                            *Name
 	Clone                           *Clone
+	// MustExist is set for a REPLACE TABLE that has no CREATE OR.
+	MustExist bool
 }
 
 // A Clone is the source of CREATE TABLE ... CLONE.
@@ -179,8 +181,10 @@ type (
 		Name     string
 		IfExists bool
 	}
-	// SetProperties sets table properties, and unsets those that are empty.
+	// SetProperties sets table properties.
 	SetProperties map[string]string
+	// UnsetProperties removes table properties.
+	UnsetProperties []string
 	// SetTags does the same with tags.
 	SetTags map[string]string
 )

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,7 +16,8 @@ import (
 )
 
 // Check decodes a whole table and lists where its log, files and statistics
-// disagree. A problem names a place and never a value.
+// disagree, where its definition is unusable, and where it stores a string
+// that is not UTF-8. A problem names a place and never a row's value.
 func Check(ctx context.Context, t *delta.Table) (problems []string, err error) {
 	t.Forget()
 	s, err := t.Latest(ctx)
@@ -23,6 +25,10 @@ func Check(ctx context.Context, t *delta.Table) (problems []string, err error) {
 		return []string{err.Error()}, context.Cause(ctx)
 	}
 	if err := checkLog(ctx, s); err != nil {
+		problems = append(problems, err.Error())
+	}
+	problems = append(problems, s.Flaws()...)
+	if err := checkCommitText(ctx, t); err != nil {
 		problems = append(problems, err.Error())
 	}
 	found, err := parallel.Map(ctx, parallel.Cores(), s.Files, func(ctx context.Context, add *delta.Add) (string, error) {
@@ -65,6 +71,9 @@ func checkLog(ctx context.Context, s *delta.Snapshot) error {
 }
 
 func checkFile(ctx context.Context, s *delta.Snapshot, add *delta.Add) error {
+	if err := partitionTextProblem(s, add); err != nil {
+		return err
+	}
 	f, err := datafile.Open(ctx, s, add)
 	if err != nil {
 		return err
@@ -77,8 +86,14 @@ func checkFile(ctx context.Context, s *delta.Snapshot, add *delta.Add) error {
 	if records, known := stats.Records(); known && records != int64(f.NumRows()) {
 		return fmt.Errorf("%s has %d rows, and the log says %d", name, f.NumRows(), records)
 	}
-	return f.EachRow(s.Schema.Fields, f.Hidden, func(columns []arrow.Array, _ []int32) error {
+	if !utf8.ValidString(add.Stats) {
+		return fmt.Errorf("%s: its statistics are not valid UTF-8", name)
+	}
+	return f.EachRow(s.Schema.Fields, f.Hidden, func(columns []arrow.Array, positions []int32) error {
 		for i, field := range s.Schema.Fields {
+			if row := firstInvalidText(field.Type, columns[i]); row >= 0 {
+				return fmt.Errorf("%s: row %d: column %s has a string that is not valid UTF-8", name, positions[row]+1, field.Name)
+			}
 			if path := outOfRange(stats, schema.Path{field}, columns[i], nil); path != nil && !s.IsPartition(field) {
 				return fmt.Errorf("%s: the statistics of column %s do not hold for its values", name, path)
 			}

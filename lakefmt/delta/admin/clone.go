@@ -95,7 +95,10 @@ func Fresh(metadata *delta.Metadata) *delta.Metadata {
 
 // settings gives the target the source's definition.
 func (c Clone) settings(now *delta.Snapshot) (*delta.Actions, error) {
-	metadata := Fresh(c.Source.Metadata).With(c.Properties)
+	metadata, err := Fresh(c.Source.Metadata).SetKeepingFiles(c.Properties)
+	if err != nil {
+		return nil, err
+	}
 	protocol := c.Source.Protocol
 	if now.Protocol != nil {
 		protocol = now.Protocol.With(protocol.Features()...)
@@ -103,6 +106,11 @@ func (c Clone) settings(now *delta.Snapshot) (*delta.Actions, error) {
 	inherited, err := now.With(&delta.Actions{Protocol: protocol, Metadata: c.Source.Metadata})
 	if err != nil {
 		return nil, err
+	}
+	// The files that matter to the definition are the borrowed ones. Copies have no deletion vectors.
+	inherited.Files = c.Source.Files
+	if c.Deep {
+		inherited.Files = nil
 	}
 	actions, err := inherited.Define(Succeed(now, metadata), c.Source.Schema)
 	if err != nil {

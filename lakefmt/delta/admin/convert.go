@@ -16,13 +16,12 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/datafile"
 	"dredge/lakefmt/schema"
-	"dredge/lakefmt/store"
 )
 
 // Survey describes a folder of Parquet files, or one file, as the table that
 // CONVERT would make of it. Partition columns that are not declared are strings.
 func Survey(ctx context.Context, t *delta.Table, declared []schema.Field) (*delta.Snapshot, error) {
-	keys, err := store.Files(ctx, t.Store, t.Dir)
+	keys, err := DataFiles(ctx, t.Store, t.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +153,11 @@ func convert(ctx context.Context, t *delta.Table, user string, partitions []sche
 	if partitions == nil && len(s.Partitions) > 0 {
 		return nil, fault.Invalid.New("the folders of %s are partitioned: add PARTITIONED BY (%s type), with each column's type",
 			t.Dir, strings.Join(s.Metadata.PartitionColumns, " type, "))
+	}
+	for _, add := range s.Files {
+		if problem := partitionTextProblem(s, add); problem != nil {
+			return nil, fault.Value.New("%w", problem)
+		}
 	}
 	if indexed := s.IndexedColumns(); withStats {
 		err = parallel.Each(ctx, parallel.Cores(), len(s.Files), func(ctx context.Context, i int) error {

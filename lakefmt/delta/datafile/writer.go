@@ -175,10 +175,8 @@ func (w *Writer) encode(ctx context.Context, p *partition, batch []arrow.Array) 
 }
 
 func (w *Writer) start(ctx context.Context, p *partition) error {
-	codec, err := w.output.Snapshot.Codec()
-	if err != nil {
-		return err
-	}
+	var err error
+	codec := w.output.Snapshot.Codec()
 	if p.target, err = w.output.create(ctx, p.values, w.isChange); err != nil {
 		return err
 	}

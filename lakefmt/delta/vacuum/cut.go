@@ -51,16 +51,20 @@ func (p *plan) chooseCut(ctx context.Context) error {
 // forbids returns why the log cannot be cut at a version yet, if it cannot, and when that ends.
 func (p *plan) forbids(ctx context.Context, cut int64) (reason string, until time.Time, _ error) {
 	s := p.snapshot
-	switch protected := s.Number(delta.PropProtectedBefore, 0); {
+	protected, err := s.CheckpointsProtectedBefore()
+	if err != nil {
+		return "", until, err
+	}
+	switch {
 	case p.KeepLog:
 		return "KEEP LOG was given", until, nil
 	case s.Disabled(delta.PropLogCleanup) && !p.Erasing:
 		return delta.PropLogCleanup + " is false", until, nil
-	case cut < protected && s.Protocol.Supports(delta.CheckpointProtection):
+	case cut < protected:
 		return fmt.Sprintf("its checkpoints before version %d are protected", protected), until, nil
 	}
 	logRetention, err := s.Duration(delta.PropLogRetention, 0)
-	if err != nil {
+	if err != nil && !p.Erasing { // an erasure does not wait for it
 		return "", until, err
 	}
 	// The state before the cut lasted until the commit at the cut, unless that changed nothing.

@@ -87,8 +87,11 @@ func (r *Report) Waits(upTo int64) (Wait, bool) {
 
 // CheckRetention refuses a retention below a table's own, unless that is unchecked.
 func CheckRetention(s *delta.Snapshot, retention time.Duration, unchecked bool) error {
+	if unchecked {
+		return nil
+	}
 	own, err := s.Duration(delta.PropDeletedRetention, delta.DefaultRetention)
-	if err == nil && retention < own && !unchecked {
+	if err == nil && retention < own {
 		return fault.Invalid.New("a retention of %g hours is below the %g of table %s, and could break readers and writers that are still at work; if there are none, SET %s = false",
 			retention.Hours(), own.Hours(), s.Table.Dir, UncheckedSetting)
 	}
@@ -156,7 +159,8 @@ func newPlan(ctx context.Context, t *delta.Table, options Options) (p *plan, err
 	if err := p.snapshot.CheckWrite(); err != nil {
 		return nil, err
 	}
-	if p.own, err = p.snapshot.Duration(delta.PropDeletedRetention, delta.DefaultRetention); err != nil {
+	p.own, err = p.snapshot.Duration(delta.PropDeletedRetention, delta.DefaultRetention)
+	if err != nil && p.Retention == nil {
 		return nil, err
 	}
 	if err := CheckRetention(p.snapshot, p.retention(), p.Unchecked); err != nil {

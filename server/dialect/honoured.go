@@ -1,0 +1,102 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"dredge/internal/fault"
+	"dredge/lakefmt/schema"
+)
+
+// A clause of a definition is honoured or refused. These are the checks for
+// those that parse, and that a Delta table would otherwise go without.
+
+func (p *parser) invalid(format string, args ...any) {
+	panic(failure{fault.Invalid.New(format, args...)})
+}
+
+// mySQLOption passes an option that tools add, if it asks for what every Delta table does anyway.
+func (p *parser) mySQLOption() bool {
+	var allowed []string
+	var refusal string
+	switch {
+	case p.accept("ENGINE"):
+		allowed = []string{"innodb", "myisam", "aria", "delta"}
+		refusal = "every table is a Delta table; leave out ENGINE"
+	case p.accept("DEFAULT CHARSET", "CHARSET", "DEFAULT CHARACTER SET", "CHARACTER SET"):
+		allowed = []string{"utf8mb4", "utf8mb3", "utf8"}
+		refusal = "Delta stores text as UTF-8; leave out the character set, or give utf8mb4"
+	case p.accept("DEFAULT COLLATE", "COLLATE"):
+		allowed = []string{"utf8mb4_0900_bin", "utf8_binary"}
+		refusal = "Dredge compares text byte by byte; leave out COLLATE, or give utf8mb4_0900_bin"
+	default:
+		return false
+	}
+	p.accept("=")
+	if !slices.Contains(allowed, strings.ToLower(p.take().value())) {
+		p.unsupported(refusal)
+	}
+	return true
+}
+
+// singleClauses of CREATE TABLE would each replace an earlier one of their kind.
+var singleClauses = map[string]string{
+	"PARTITIONED BY": "PARTITIONED BY", "TBLPROPERTIES": "TBLPROPERTIES", "COMMENT": "COMMENT",
+	"LIKE": "LIKE or CLONE", "CLONE": "LIKE or CLONE", "SHALLOW CLONE": "LIKE or CLONE", "DEEP CLONE": "LIKE or CLONE",
+}
+
+// noteClause refuses the next clause if one of its kind has been seen.
+func (p *parser) noteClause(seen map[string]bool) {
+	for phrase, kind := range singleClauses {
+		if !p.sees(phrase) {
+			continue
+		}
+		if seen[kind] {
+			p.invalid("CREATE TABLE takes only one %s", kind)
+		}
+		seen[kind] = true
+	}
+}
+
+// checkClauses refuses clauses of which one would have to give way to another.
+func (p *parser) checkClauses(c *CreateTable) {
+	switch {
+	case c.Replace && c.IfNotExists:
+		p.invalid("a table cannot be both replaced and created IF NOT EXISTS")
+	case c.MustExist && c.Clone != nil:
+		p.invalid("write CREATE OR REPLACE TABLE to replace a table with a clone")
+	case c.Like != nil && c.PartitionedBy != nil:
+		p.invalid("a table that is LIKE another takes its partitions from it")
+	case c.Clone != nil && c.Constraints != nil:
+		p.invalid("a clone takes its constraints from its source; add others with ALTER TABLE")
+	case c.Clone != nil && c.Comment != "":
+		c.Properties["comment"] = c.Comment
+	}
+}
+
+// checkSizes refuses the numbers after a type's name if values would not be held to them.
+func (p *parser) checkSizes(name token, kind schema.Kind, sizes []int64, depth int) {
+	const microsecondDigits = 6
+	isVarchar := name.is("VARCHAR") || name.is("CHAR")
+	switch {
+	case slices.Min(sizes) < 0 || len(sizes) > 2:
+		p.invalid("%s has a size that is negative, or too many sizes", name.source)
+	case kind == schema.Decimal:
+	case len(sizes) == 1 && kind.IsInteger(): // only a width for display
+	case len(sizes) == 1 && isVarchar && depth == 0:
+	case len(sizes) == 1 && kind.IsTime() && kind != schema.Date && sizes[0] == microsecondDigits:
+	case isVarchar && depth > 0:
+		p.unsupported("Dredge does not enforce a length within a struct, array or map; use STRING")
+	default:
+		p.unsupported("Delta's " + kind.String() + " takes no size, so values would not be rounded, padded or limited to it; leave it out")
+	}
+}
+
+// unsizedType reads a type in a place where a column's length would not be recorded.
+func (p *parser) unsizedType() schema.Type {
+	f := p.dataType(0)
+	if f.Metadata[MetaLength] != nil {
+		p.unsupported("a length can be given only where a column is created; use STRING")
+	}
+	return f.Type
+}

@@ -1,0 +1,58 @@
+SET spark.databricks.delta.retentionDurationCheck.enabled = false;
+
+-- Another engine has left odd properties, and strings that are not UTF-8. None of that stops an erasure.
+CREATE TABLE people (id INT, email STRING, note BINARY) TBLPROPERTIES ('delta.enableChangeDataFeed' = true);
+INSERT INTO people VALUES (1, 'marta@example.org', X'FE'), (2, 'bo@example.org', X'FF41'), (3, 'cy@example.org', concat(X'FF', ' ask marta@example.org'));
+@file people/_delta_log/00000000000000000002.json
+{"metaData":{"id":"1","format":{"provider":"parquet"},"partitionColumns":[],"configuration":{"delta.appendonly":"true","delta.feature.future":"supported","delta.somethingNew":"x","delta.isolationLevel":"WriteSerializable","delta.parquet.compression.codec":"lzo","delta.checkpointInterval":"often","delta.dataSkippingStatsColumns":"gone","delta.deletedFileRetentionDuration":"1 month","delta.logRetentionDuration":"1 year","delta.enableChangeDataFeed":"True","Delta.Constraints.Positive":"id > 0"},"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"id\",\"type\":\"integer\",\"nullable\":true,\"metadata\":{}},{\"name\":\"email\",\"type\":\"string\",\"nullable\":true,\"metadata\":{}},{\"name\":\"note\",\"type\":\"string\",\"nullable\":true,\"metadata\":{}}]}"}}
+
+ALTER TABLE people ALTER COLUMN email SET TAGS ('identifier' = 'email'), ALTER COLUMN note SET TAGS ('mentions' = 'redact');
+INSERT INTO people VALUES (0, 'no@example.org', '');
+error 3819 positive
+
+INSERT INTO people VALUES (4, 'di@example.org', 'fine');
+OPTIMIZE people;
+UPDATE people SET id = 20 WHERE id = 2;
+ERASE SUBJECT email = 'marta@example.org' RETAIN 0 HOURS;
+@gone marta@example.org
+SELECT id, hex(note) FROM people ORDER BY id;
+3 | FF2061736B202A2A2A2A2A2A2A2A2A2A2A2A2A2A2A2A2A
+4 | 66696E65
+20 | FF41
+
+-- A retention that cannot be read is never taken for the default.
+VACUUM people;
+error 1210 not an interval
+
+-- A query's result is ours to answer for.
+CREATE TABLE copy AS SELECT note FROM people;
+error 1366 column note
+
+-- PSEUDONYMIZE writes a table anew to replace a number, and only copies the other columns.
+ALTER TABLE people UNSET TBLPROPERTIES ('delta.constraints.positive');
+PSEUDONYMIZE TABLE people (email) BY id INTO tokens RETAIN 0 HOURS;
+SELECT count(*) FROM people WHERE hex(note) = 'FF41';
+1
+
+DROP TABLE people;
+
+-- A value that cannot be read stops what depends on it, until it is corrected.
+CREATE TABLE unclear (id INT) TBLPROPERTIES ('delta.enableChangeDataFeed' = true);
+INSERT INTO unclear VALUES (1);
+@file unclear/_delta_log/00000000000000000002.json
+{"metaData":{"id":"1","format":{"provider":"parquet"},"partitionColumns":[],"configuration":{"delta.enableChangeDataFeed":"yes","delta.appendOnly":"1"},"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"id\",\"type\":\"integer\",\"nullable\":true,\"metadata\":{}}]}"}}
+
+SELECT id FROM unclear;
+1
+
+INSERT INTO unclear VALUES (2);
+error 1210 delta.enableChangeDataFeed is "yes"
+
+ALTER TABLE unclear SET TBLPROPERTIES ('delta.enableChangeDataFeed' = true);
+INSERT INTO unclear VALUES (2);
+DELETE FROM unclear WHERE id = 1;
+error 1210 delta.appendOnly is "1"
+
+ALTER TABLE unclear UNSET TBLPROPERTIES ('delta.appendOnly');
+DELETE FROM unclear WHERE id = 1;
+affected 1

@@ -1,0 +1,96 @@
+CREATE TABLE requests (email STRING, note STRING);
+
+-- A header is never loaded as a row.
+@upload titled
+Erasure requests
+Week 5
+Email,Note
+dora@example.com,urgent
+
+LOAD DATA LOCAL INFILE 'Reader::titled' INTO TABLE requests IGNORE 1 LINES;
+error 1366 line 3: this line names the table's columns, and would be loaded as a row; pass it with IGNORE 3 LINES
+
+@as second
+LOAD DATA LOCAL INFILE 'Reader::titled' INTO TABLE requests (email, @skipped);
+error 1366 IGNORE 3 LINES
+
+@as third
+LOAD DATA LOCAL INFILE 'Reader::titled' INTO TABLE requests IGNORE 3 LINES;
+affected 1
+
+-- ESCAPED BY holds outside quotes too, as in the files that MySQL writes.
+@upload escaped
+a\,b,one\\two
+"c\"d","x\ty"
+\\N,\N
+
+LOAD DATA LOCAL INFILE 'Reader::escaped' INTO TABLE requests FIELDS TERMINATED BY ',' ESCAPED BY '\\' (email, note);
+affected 3
+
+SELECT email, replace(note, char(9), '<tab>') FROM requests ORDER BY email;
+\N | NULL
+a,b | one\two
+c"d | x<tab>y
+dora@example.com | urgent
+
+-- The two options for spaces are separate.
+@file spaced/a.csv
+email,note
+  left  ,x
+
+COPY INTO trimmed FROM 'spaced' FILEFORMAT = CSV FORMAT_OPTIONS ('ignoreLeadingWhiteSpace' = 'false', 'ignoreTrailingWhiteSpace' = 'true');
+SELECT concat('[', email, ']') FROM trimmed;
+[  left]
+
+-- An option that would go unused is refused.
+COPY INTO requests FROM 'spaced' FILEFORMAT = JSON FORMAT_OPTIONS ('nullValue' = 'n/a');
+error 1210 does not apply
+
+COPY INTO requests FROM 'spaced' FILEFORMAT = PARQUET FORMAT_OPTIONS ('dateFormat' = 'dd/MM/yyyy');
+error 1210 does not apply
+
+COPY INTO requests FROM 'spaced' FILEFORMAT = CSV FORMAT_OPTIONS ('sep' = ',', 'delimiter' = ';');
+error 1210 give only one
+
+COPY INTO requests FROM 'spaced' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true') FORMAT_OPTIONS ('Header' = 'false');
+error 1210 given twice
+
+-- In a streaming sink's folder, only the files in its log count. Batch 1 is compacted, so batch 0 is not read.
+CREATE TABLE one (id INT);
+INSERT INTO one VALUES (1);
+@copy one/*.parquet streams/sink/who=é/first.parquet
+@copy one/*.parquet streams/sink/who=é/failed.parquet
+@copy one/*.parquet streams/sink/who=b/second.parquet
+@copy one/*.parquet streams/sink/who=b/first.parquet
+@file streams/sink/_spark_metadata/0
+not read
+
+@file streams/sink/_spark_metadata/1.compact
+v1
+{"path":"s3a://elsewhere/sink/who=%C3%A9/first.parquet","size":1,"action":"add"}
+
+@file streams/sink/_spark_metadata/2
+v1
+{"path":"s3a://elsewhere/sink/who=b/second.parquet","size":1,"action":"add"}
+
+SELECT who FROM parquet.`streams/sink` ORDER BY who;
+b
+é
+
+SELECT (SELECT count(*) FROM parquet.`streams`), (SELECT count(*) FROM parquet.`streams/sink/who=b`);
+2 | 1
+
+COPY INTO copied FROM 'streams/sink' FILEFORMAT = PARQUET;
+SELECT count(*) FROM copied;
+2
+
+@file streams/sink/_spark_metadata/4
+v1
+
+CONVERT TO DELTA parquet.`streams/sink` PARTITIONED BY (who STRING);
+error 1194 lacks batch 3
+
+@remove streams/sink/_spark_metadata/4
+CONVERT TO DELTA parquet.`streams/sink` PARTITIONED BY (who STRING);
+SELECT count(*) FROM delta.`streams/sink`;
+2
