@@ -48,9 +48,17 @@ func (b *blocks) each(ctx context.Context, names []string, visit func(fields []f
 		if buf, err = reused, cmp.Or(err, context.Cause(ctx)); err != nil || len(t.data) == 0 {
 			return err
 		}
+		mayHaveEscapes := t.isEscapeUnknown && bytes.IndexByte(t.data, '\\') >= 0
 		for line := t.line; len(t.data) > 0; line = t.line {
+			rest := t.data
 			if _, err := t.next(); err != nil {
 				return err
+			}
+			if mayHaveEscapes && t.hasMySQLEscape(rest[:len(rest)-len(t.data)]) {
+				return errAt(line, `a backslash here may be an escape; add FIELDS ESCAPED BY '\\' if MySQL wrote the file, or ESCAPED BY '' to keep backslashes`)
+			}
+			if t.isSingleLine && t.line > line+1 {
+				return errAt(line, "a quoted field spans lines, and multiLine is false")
 			}
 			if t.blank() {
 				continue
@@ -85,7 +93,7 @@ func (t *tokenizer) fit(names []string) bool {
 }
 
 func (o *Options) isNull(f field) bool {
-	return !f.quoted && (len(f.text) == 0 || string(f.text) == o.null)
+	return !f.quoted && (len(f.text) == 0 || string(f.text) == o.null || o.isWordNull && string(f.text) == "NULL")
 }
 
 // Infer reads the whole file: a late 00123 must still keep its column text.

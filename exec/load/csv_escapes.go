@@ -7,6 +7,20 @@ import "bytes"
 
 var mySQLEscapes = map[byte]byte{'0': 0, 'b': '\b', 'n': '\n', 'r': '\r', 't': '\t', 'Z': 0x1a}
 
+// hasMySQLEscape reports whether a record has a backslash before something that MySQL escapes when it writes.
+func (s *syntax) hasMySQLEscape(record []byte) bool {
+	escaped := []byte{'\\', '0', 'n', 't', '\r', '\n', '"', s.quote, s.separator}
+	for {
+		_, record, _ = bytes.Cut(record, []byte{'\\'})
+		if len(record) == 0 {
+			return false
+		}
+		if bytes.IndexByte(escaped, record[0]) >= 0 {
+			return true
+		}
+	}
+}
+
 // escapedField reads an unquoted field in which separators may be escaped, and returns where it ends.
 func (t *tokenizer) escapedField(start, line int) (field, int, error) {
 	end := start

@@ -157,6 +157,7 @@ func (o Options) layoutOf(text io.Reader, table schema.Type) (layout, []byte, er
 	s := syntax{
 		quote: o.quote, escape: o.escape, newline: newlineOf(top.bytes),
 		keepLeading: o.keepLeading, keepTrailing: o.keepTrailing, isMySQLEscape: o.isMySQLEscape,
+		isEscapeUnknown: o.isEscapeUnknown, isSingleLine: o.isSingleLine,
 	}
 	candidates, skipLines := separators, o.skipLines
 	if len(top.bytes) > 4 && bytes.EqualFold(top.bytes[:4], []byte("sep=")) { // Excel's way of naming it

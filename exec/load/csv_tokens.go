@@ -22,7 +22,8 @@ const (
 type syntax struct {
 	separator, quote, escape, newline byte
 	keepLeading, keepTrailing         bool // spaces
-	isMySQLEscape                     bool
+	isMySQLEscape, isEscapeUnknown    bool
+	isSingleLine                      bool
 }
 
 // A field is a part of a record. Its text is valid until the next record.

@@ -29,6 +29,8 @@ type Options struct {
 	noHeader, asText          bool
 	keepLeading, keepTrailing bool // spaces
 	isMySQLEscape             bool
+	isEscapeUnknown           bool // see ForLoadData
+	isWordNull, isSingleLine  bool
 	skipLines                 int
 	null, decimalMark         string
 	layouts                   []string
@@ -57,7 +59,20 @@ func ParseOptions(given map[string]string, zone *time.Location) (Options, error)
 	}
 	// A quote that escapes itself is the doubling that every CSV file has.
 	o.isMySQLEscape = o.isMySQLEscape && o.escape != 0 && o.escape != o.quote
+	if o.isMySQLEscape && o.null == "" {
+		o.null = string(o.escape) + "N"
+	}
 	return o, nil
+}
+
+// ForLoadData adds the rules that MySQL has for the clauses of LOAD DATA, given or left out.
+func (o Options) ForLoadData() Options {
+	o.isWordNull = slices.Contains(o.given, "quote") && o.quote != 0
+	// MySQL takes a backslash for an escape by default, and no spreadsheet writes it as one.
+	if !slices.Contains(o.given, "escapedby") {
+		o.null, o.isEscapeUnknown = `\N`, true
+	}
+	return o
 }
 
 var (
@@ -111,7 +126,9 @@ func (o *Options) set(name, text string) (problem string) {
 		return flag(&o.keepLeading, false)
 	case "ignoretrailingwhitespace":
 		return flag(&o.keepTrailing, false)
-	case "multiline", "mergeschema": // always on, and a file's unknown column is an error that names it
+	case "multiline":
+		return flag(&o.isSingleLine, false)
+	case "mergeschema": // a file's unknown column is an error that names it
 		return flag(new(bool), true)
 	case "sep", "delimiter":
 		if text == "" {

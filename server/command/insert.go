@@ -36,14 +36,14 @@ func (r *runner) query(t *translate.Translator, text dialect.Text) (*translate.R
 	return rows, err
 }
 
-// positions resolves column names.
-func (w *writing) positions(names []string) (positions []int, _ error) {
+// positions resolves the names of columns, which may not be among those that have their values already.
+func (w *writing) positions(names []string, given dml.Values) (positions []int, _ error) {
 	for _, name := range names {
 		at, err := w.column(name)
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(positions, at) {
+		if slices.Contains(positions, at) || given[at] != nil {
 			return nil, fault.Invalid.New("column %s is given twice", name)
 		}
 		positions = append(positions, at)
@@ -53,7 +53,7 @@ func (w *writing) positions(names []string) (positions []int, _ error) {
 
 // insert makes a statement that adds rows, whose columns go to those of the names given.
 func (w *writing) insert(t *translate.Translator, rows *translate.Relation, names []string, given dml.Values) (in *dml.Insert, err error) {
-	positions, err := w.positions(names)
+	positions, err := w.positions(names, given)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +81,9 @@ func (r *runner) bindInsert(statement *dialect.Insert) (dml.Statement, error) {
 	}
 	w, err := r.writing(t, s)
 	if err != nil {
+		return nil, err
+	}
+	if err := w.checkPartitionNames(s, statement.PartitionNames); err != nil {
 		return nil, err
 	}
 	fixed, replaced, err := w.partition(t, s, statement.Partition)
@@ -126,6 +129,20 @@ func (w *writing) source(t *translate.Translator, statement *dialect.Insert, nam
 	return in, err
 }
 
+// checkPartitionNames refuses a PARTITION clause that would not narrow an overwrite as its author expects.
+func (w *writing) checkPartitionNames(s *delta.Snapshot, names []string) error {
+	positions, err := w.positions(names, nil)
+	if err != nil {
+		return err
+	}
+	for _, at := range positions {
+		if f := s.Schema.Fields[at]; !s.IsPartition(f) {
+			return fault.Invalid.New("PARTITION takes only partition columns, and %s is not one", f.Name)
+		}
+	}
+	return nil
+}
+
 // partition returns the values of a PARTITION clause, and the files that an overwrite of it replaces.
 func (w *writing) partition(t *translate.Translator, s *delta.Snapshot, set []dialect.Assignment) (dml.Values, []*delta.Add, error) {
 	fixed, scan := dml.Values{}, exec.Scan{Snapshot: s, Files: s.Files, Columns: map[expr.Slot]schema.Path{}}
@@ -154,7 +171,7 @@ func (w *writing) partition(t *translate.Translator, s *delta.Snapshot, set []di
 
 // literals makes an insert of VALUES. Rows that leave the same columns to their DEFAULT go in together.
 func (w *writing) literals(t *translate.Translator, rows [][]dialect.Literal, names []string, fixed dml.Values) (*dml.Insert, error) {
-	positions, err := w.positions(names)
+	positions, err := w.positions(names, fixed)
 	if err != nil {
 		return nil, err
 	}

@@ -80,6 +80,9 @@ func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error)
 	if err != nil {
 		return nil, nil, err
 	}
+	if l.Local {
+		options = options.ForLoadData()
+	}
 	if options.Columns = l.Columns; l.Format != "PARQUET" {
 		if l.format, err = load.NewFormat(l.Format, options); err != nil {
 			return nil, nil, err

@@ -69,19 +69,42 @@ func (p *parser) checkClauses(c *CreateTable) {
 		p.invalid("a table that is LIKE another takes its partitions from it")
 	case c.Clone != nil && c.Constraints != nil:
 		p.invalid("a clone takes its constraints from its source; add others with ALTER TABLE")
+	case c.Comment != "" && c.Properties["comment"] != "":
+		p.invalid("the table's comment is given twice")
 	case c.Clone != nil && c.Comment != "":
 		c.Properties["comment"] = c.Comment
 	}
 }
 
-// checkSizes refuses the numbers after a type's name if values would not be held to them.
-func (p *parser) checkSizes(name token, kind schema.Kind, sizes []int64, depth int) {
-	const microsecondDigits = 6
+// checkInsert refuses the clauses that an INSERT would run without.
+func (p *parser) checkInsert(in *Insert, with Text) {
+	switch {
+	case in.ByName && (in.Columns != nil || in.Rows != nil):
+		p.invalid("BY NAME takes the names of a query's columns, so it goes with neither VALUES nor a list of columns")
+	case with != "" && in.Rows != nil:
+		p.unsupported("the values of an INSERT cannot read a WITH; use INSERT ... SELECT")
+	}
+}
+
+// setOption gives a load an option that it does not have yet.
+func (p *parser) setOption(l *Load, name, value string) {
+	if _, isGiven := l.Options[name]; isGiven {
+		p.invalid("the option %s is given twice", name)
+	}
+	l.Options[name] = value
+}
+
+// sizedKind returns the kind of a type that has numbers after its name. It refuses those that values would not be held to.
+func (p *parser) sizedKind(name token, kind schema.Kind, sizes []int64, depth int) schema.Kind {
+	const microsecondDigits, floatBits, doubleBits = 6, 24, 53
 	isVarchar := name.is("VARCHAR") || name.is("CHAR")
 	switch {
 	case slices.Min(sizes) < 0 || len(sizes) > 2:
 		p.invalid("%s has a size that is negative, or too many sizes", name.source)
 	case kind == schema.Decimal:
+	case len(sizes) == 1 && name.is("FLOAT") && sizes[0] <= floatBits:
+	case len(sizes) == 1 && name.is("FLOAT") && sizes[0] <= doubleBits:
+		return schema.Double
 	case len(sizes) == 1 && kind.IsInteger(): // only a width for display
 	case len(sizes) == 1 && isVarchar && depth == 0:
 	case len(sizes) == 1 && kind.IsTime() && kind != schema.Date && sizes[0] == microsecondDigits:
@@ -90,6 +113,7 @@ func (p *parser) checkSizes(name token, kind schema.Kind, sizes []int64, depth i
 	default:
 		p.unsupported("Delta's " + kind.String() + " takes no size, so values would not be rounded, padded or limited to it; leave it out")
 	}
+	return kind
 }
 
 // unsizedType reads a type in a place where a column's length would not be recorded.

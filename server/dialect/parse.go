@@ -121,8 +121,9 @@ func (p *parser) command() Statement {
 		return r
 	case p.accept("SHOW TBLPROPERTIES"):
 		s := &ShowProperties{Table: p.table()}
-		if p.sees("(") {
-			s.Key = enclosed(p, p.key)[0]
+		if p.accept("(") {
+			s.Key = p.key()
+			p.expect(")")
 		}
 		return s
 	case p.sees("SET spark ."):

@@ -18,6 +18,8 @@ func (p *parser) create() Statement {
 		p.expect("AS")
 		v.Query = p.until("a query")
 		return v
+	case (replace || temporary) && (p.sees("RAW ZONE") || p.sees("DATABASE") || p.sees("SCHEMA")):
+		p.unsupported("a database or a raw zone takes neither OR REPLACE nor TEMPORARY")
 	case p.accept("RAW ZONE"):
 		return p.createRawZone()
 	case !replace && !temporary && p.accept("EVENT"):
@@ -39,7 +41,9 @@ func (p *parser) drop() Statement {
 	}
 	if p.accept("DATABASE", "SCHEMA") {
 		d := &DropDatabase{IfExists: p.accept("IF EXISTS"), Name: p.name(), Cascade: p.accept("CASCADE")}
-		p.accept("RESTRICT")
+		if !d.Cascade {
+			p.accept("RESTRICT")
+		}
 		return d
 	}
 	if p.accept("VIEW") {
@@ -209,7 +213,7 @@ func (p *parser) dataType(depth int) schema.Field {
 	var sizes []int64
 	if p.accept("PRECISION"); p.sees("(") {
 		sizes = enclosed(p, p.integer)
-		p.checkSizes(name, f.Type.Kind, sizes, depth)
+		f.Type.Kind = p.sizedKind(name, f.Type.Kind, sizes, depth)
 	}
 	switch {
 	case p.sees("UNSIGNED"):

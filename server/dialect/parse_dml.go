@@ -164,8 +164,10 @@ func (p *parser) insert(with Text) Statement {
 	p.accept("TABLE")
 	if in.Table = p.table(); p.accept("PARTITION") {
 		enclosed(p, func() any {
-			if column := p.path(); p.accept("=") {
-				in.Partition = append(in.Partition, Assignment{column, p.until("a value", ",")})
+			column := p.name()
+			in.PartitionNames = append(in.PartitionNames, column)
+			if p.accept("=") {
+				in.Partition = append(in.Partition, Assignment{[]string{column}, p.until("a value", ",")})
 			}
 			return nil
 		})
@@ -191,6 +193,7 @@ func (p *parser) insert(with Text) Statement {
 	if p.sees("ON DUPLICATE") {
 		p.unsupported("Delta tables have no keys, so INSERT takes no ON DUPLICATE KEY; use MERGE")
 	}
+	p.checkInsert(in, with)
 	return in
 }
 
@@ -223,17 +226,13 @@ func (p *parser) copyInto() Statement {
 	p.accept("=")
 	l.Format = strings.ToUpper(p.take().value())
 	for !p.done() {
-		if p.accept("PATTERN =", "PATTERN") {
+		if l.Pattern == "" && p.accept("PATTERN =", "PATTERN") {
 			l.Pattern = p.string()
 			continue
 		}
 		p.expect("FORMAT_OPTIONS", "COPY_OPTIONS")
 		for name, value := range p.pairs() {
-			name = strings.ToLower(name)
-			if _, isGiven := l.Options[name]; isGiven {
-				p.invalid("the option %s is given twice", name)
-			}
-			l.Options[name] = value
+			p.setOption(l, strings.ToLower(name), value)
 		}
 	}
 	return l
@@ -245,30 +244,27 @@ func (p *parser) loadData() Statement {
 		panic(failure{fault.Denied.New("LOAD DATA needs LOCAL; load files that are in the lake with COPY INTO")})
 	}
 	p.expect("INFILE")
-	l := &Load{Local: true, Path: p.string(), Format: "CSV", Options: map[string]string{"nullvalue": `\N`}}
+	l := &Load{Local: true, Path: p.string(), Format: "CSV", Options: map[string]string{}}
 	p.expect("INTO TABLE")
 	for l.Table = p.table(); !p.done(); {
 		switch {
 		case p.accept("CHARACTER SET"):
-			l.Options["encoding"] = p.take().value()
+			p.setOption(l, "encoding", p.take().value())
 		case p.accept("FIELDS TERMINATED BY", "COLUMNS TERMINATED BY", "TERMINATED BY"):
-			l.Options["sep"] = p.string()
+			p.setOption(l, "sep", p.string())
 		case p.accept("OPTIONALLY ENCLOSED BY", "ENCLOSED BY"):
-			l.Options["quote"] = p.string()
+			p.setOption(l, "quote", p.string())
 		case p.accept("ESCAPED BY"):
-			escape := p.string()
-			l.Options["escapedby"], l.Options["nullvalue"] = escape, escape+"N"
-			if escape == "" {
-				delete(l.Options, "nullvalue")
-			}
+			p.setOption(l, "escapedby", p.string())
 		case p.accept("LINES TERMINATED BY"):
 			if end := p.string(); end != "\n" && end != "\r" && end != "\r\n" {
 				p.unsupported("lines must end in a line feed, a carriage return or both")
 			}
 		case p.accept("IGNORE"):
-			l.Options["skiprows"], l.Options["header"] = p.take().source, "false"
+			p.setOption(l, "skiprows", p.take().source)
+			p.setOption(l, "header", "false")
 			p.expect("LINES", "ROWS")
-		case p.sees("("):
+		case l.Columns == nil && p.sees("("):
 			l.Columns = enclosed(p, func() string {
 				if skipped, name := p.accept("@"), p.name(); !skipped {
 					return name

@@ -93,6 +93,8 @@ type Insert struct {
 	Overwrite bool
 	// Partition holds the values of a PARTITION clause.
 	Partition []Assignment
+	// PartitionNames are all the columns of that clause, also those without a value.
+	PartitionNames []string
 	Columns   []string
 	ByName    bool
 	Rows      [][]Literal

@@ -187,6 +187,12 @@ error 1235 leave out ENGINE
 CREATE TABLE t (id BIGINT AUTO_INCREMENT);
 error 1235 no AUTO_INCREMENT
 
+-- pandas asks for a double as FLOAT(53).
+CREATE TABLE frame (narrow FLOAT(23), wide FLOAT(53));
+INSERT INTO frame VALUES (16777217, 16777217);
+SELECT CAST(narrow AS SIGNED), CAST(wide AS SIGNED) FROM frame;
+16777216 | 16777217
+
 CREATE TABLE t (price DOUBLE(7, 2));
 error 1235 takes no size
 
@@ -211,6 +217,47 @@ error 1210 takes its partitions
 
 CREATE TABLE t (CHECK (id > 9)) DEEP CLONE kept;
 error 1210 takes its constraints
+
+CREATE TABLE t (id INT) COMMENT 'One' TBLPROPERTIES ('comment' = 'Two');
+error 1210 given twice
+
+CREATE TEMPORARY DATABASE d;
+error 1235 neither OR REPLACE nor TEMPORARY
+
+CREATE OR REPLACE RAW ZONE z LOCATION 'z' RETENTION 1 DAY;
+error 1235 neither OR REPLACE nor TEMPORARY
+
+CREATE DATABASE d;
+DROP DATABASE d CASCADE RESTRICT;
+error 1064
+
+-- An overwrite whose PARTITION clause meant nothing would wipe the table.
+INSERT INTO ice VALUES (1, '2026-01-01');
+INSERT OVERWRITE ice PARTITION (p0) VALUES (2, '2026-01-02');
+error 1054 p0
+
+INSERT OVERWRITE ice PARTITION (id) VALUES (2, '2026-01-02');
+error 1210 only partition columns
+
+INSERT OVERWRITE ice PARTITION (day = '2026-01-01', day = '2026-01-02') VALUES (2);
+error 1210 given twice
+
+INSERT OVERWRITE ice PARTITION (day = '2026-01-01') (id, day) VALUES (2, '2026-01-02');
+error 1210 given twice
+
+INSERT OVERWRITE ice PARTITION (day = '2026-01-01') BY NAME SELECT 2 AS id, '2026-01-02' AS day;
+error 1210 given twice
+
+INSERT INTO ice (id) BY NAME SELECT '2026-01-02' AS day;
+error 1210 BY NAME
+
+WITH kept AS (SELECT 7 AS id) INSERT INTO ice (id) VALUES ((SELECT max(id) FROM kept));
+error 1235 cannot read a WITH
+
+INSERT INTO ice PARTITION (day) VALUES (2, '2026-01-02');
+SELECT id FROM ice ORDER BY id;
+1
+2
 
 REPLACE TABLE t (id INT);
 error 1146 doesn't exist

@@ -33,6 +33,41 @@ a,b | one\two
 c"d | x<tab>y
 dora@example.com | urgent
 
+-- Without ESCAPED BY, a backslash is kept only where MySQL would not have written it.
+CREATE TABLE logins (id INT, login STRING);
+@upload plain
+1,CORP\marta
+2,\N
+
+LOAD DATA LOCAL INFILE 'Reader::plain' INTO TABLE logins (id, login);
+affected 2
+
+@upload unclear
+3,CORP\tom
+4,NULL
+5,"NULL"
+
+LOAD DATA LOCAL INFILE 'Reader::unclear' INTO TABLE logins (id, login);
+error 1366 line 1: a backslash here may be an escape
+
+-- Where strings have quotes, the bare word NULL is no string.
+@as fourth
+LOAD DATA LOCAL INFILE 'Reader::unclear' INTO TABLE logins FIELDS ENCLOSED BY '"' ESCAPED BY '' (id, login);
+SELECT id, ifnull(login, 'none') FROM logins ORDER BY id;
+1 | CORP\marta
+2 | none
+3 | CORP\tom
+4 | none
+5 | NULL
+
+@file broken/a.csv
+id,login
+6,"an open quote
+7,takes this row"
+
+COPY INTO logins FROM 'broken' FILEFORMAT = CSV FORMAT_OPTIONS ('multiLine' = 'false');
+error 1366 line 2: a quoted field spans lines
+
 -- The two options for spaces are separate.
 @file spaced/a.csv
 email,note
