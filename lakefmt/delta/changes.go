@@ -52,6 +52,9 @@ func (t *Table) Changes(ctx context.Context, from, to int64) (*Snapshot, []Chang
 	if from > to {
 		return nil, nil, fault.Invalid.New("the change feed of table %s cannot start at version %d and end at %d", t.Dir, from, to)
 	}
+	if flaws := end.changeFeedFlaws(); len(flaws) > 0 {
+		return nil, nil, fault.Invalid.New("the change feed of table %s cannot be read: %s", t.Dir, flaws[0])
+	}
 	s, err := t.At(ctx, from)
 	if err != nil {
 		return nil, nil, err

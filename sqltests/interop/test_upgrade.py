@@ -285,3 +285,28 @@ def test_a_new_request_inherits_the_links_of_an_old_one(today):
     today.execute(f"INSERT INTO shop.orders VALUES ('Z', {ERASED_ID}, '2026-04-01')")
     assert statuses(today, f"ERASE SUBJECT email = '{ERASED_ADDRESS}' REQUEST 'AGAIN' RETAIN 0 HOURS") == {"complete"}
     assert today.query("SELECT order_no FROM shop.orders") == [("B",)]
+
+
+# Columns and properties that the release accepted, and that are refused today.
+FLAWED_DEFINITIONS = [
+    ("_change_type STRING", "'delta.enableChangeDataFeed' = 'true'"),
+    ("n INT", "'delta.enableIcebergCompatV1' = 'true', 'delta.enableIcebergCompatV2' = 'true', 'delta.enableDeletionVectors' = 'true'"),
+    ("v VARIANT", "'delta.enableVariantShredding' = 'true', 'delta.universalFormat.enabledFormats' = 'iceberg'"),
+    ("n INT", "'delta.appendonly' = 'true', 'delta.nonsense' = '1', 'location' = 'x', 'delta.checkpointPolicy' = 'V2'"),
+    ("n INT", "'delta.compatibility.symlinkFormatManifest.enabled' = 'true', 'delta.enableDeletionVectors' = 'true'"),
+    ("n INT", "'delta.logRetentionDuration' = '1 day', 'delta.enableExpiredLogCleanup' = 'no'"),
+    ("a ARRAY<STRUCT<b: INT NOT NULL>>", "'delta.dataSkippingStatsColumns' = 'gone'"),
+]
+
+
+@pytest.mark.parametrize(("column", "properties"), FLAWED_DEFINITIONS)
+def test_a_flawed_table_can_be_read_and_erased_from(tmp_path, column, properties):
+    lake = tmp_path / "lake"
+    lake.mkdir()
+    sql = ["sql", "--lake", lake, "--state", tmp_path / "state", "--format", "csv", "-e"]
+    run(RELEASED, *sql, f"CREATE TABLE t (email STRING, {column}) TBLPROPERTIES ({properties})")
+    run(RELEASED, *sql, f"INSERT INTO t (email) VALUES ('{ERASED_ADDRESS}'), ('bo@example.org')")
+
+    run(BINARY, *sql, "ALTER TABLE t ALTER COLUMN email SET TAGS ('identifier' = 'email')")
+    assert ",complete," in run(BINARY, *sql, f"{UNCHECKED_RETENTION}; ERASE SUBJECT email = '{ERASED_ADDRESS}' RETAIN 0 HOURS")
+    assert run(BINARY, *sql, "SELECT email FROM t").split() == ["email", "bo@example.org"]

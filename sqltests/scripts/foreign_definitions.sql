@@ -56,3 +56,20 @@ error 1210 delta.appendOnly is "1"
 ALTER TABLE unclear UNSET TBLPROPERTIES ('delta.appendOnly');
 DELETE FROM unclear WHERE id = 1;
 affected 1
+
+-- A table's own _change_type would pass for the kind of change, so its feed is refused. Its rows can still be erased.
+CREATE TABLE captured (email STRING, _change_type STRING) TBLPROPERTIES ('delta.feature.changeDataFeed' = 'supported');
+INSERT INTO captured VALUES ('eva@example.org', 'insert'), ('bo@example.org', 'insert');
+@file captured/_delta_log/00000000000000000002.json
+{"metaData":{"id":"1","format":{"provider":"parquet"},"partitionColumns":[],"configuration":{"delta.enableChangeDataFeed":"true"},"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"email\",\"type\":\"string\",\"nullable\":true,\"metadata\":{}},{\"name\":\"_change_type\",\"type\":\"string\",\"nullable\":true,\"metadata\":{}}]}"}}
+
+DELETE FROM captured WHERE email = 'eva@example.org';
+SELECT * FROM table_changes('captured', 3);
+error 1210 the feed adds its own
+
+ALTER TABLE captured ALTER COLUMN email SET TAGS ('identifier' = 'email');
+ERASE SUBJECT email = 'eva@example.org' RETAIN 0 HOURS;
+@gone eva@example.org
+ALTER TABLE captured UNSET TBLPROPERTIES ('delta.enableChangeDataFeed');
+SELECT * FROM captured;
+bo@example.org | insert

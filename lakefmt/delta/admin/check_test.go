@@ -77,3 +77,15 @@ func TestCheckFindsBadTextAndDefinitionsInTheLog(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckFindsFilesThatIgnoreTheMapping(t *testing.T) {
+	table := tableOf(t, schema.Of(schema.String), "a")
+	mapped := delta.NewMetadata(nil, map[string]string{delta.PropColumnMapping: "Name"})
+	s := Must(table.Latest(t.Context()))
+	column := s.Schema.Fields[0]
+	column.Metadata = map[string]any{"delta.columnMapping.physicalName": "col-1", "delta.columnMapping.id": 1}
+	Must(s.Commit(t.Context(), delta.Operation{}, Must(s.Define(mapped, schema.StructOf(column)))))
+	if got := strings.Join(Must(admin.Check(t.Context(), table)), "\n"); !strings.Contains(got, "without the table's column mapping") {
+		t.Errorf("got %q", got)
+	}
+}
