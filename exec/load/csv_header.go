@@ -185,11 +185,25 @@ func (o Options) checkHeaderIsSkipped(l layout, top []byte, table schema.Type) e
 			continue
 		}
 		if r.line <= l.line {
-			return nil
+			return o.checkHeaderOrder(r, table)
 		}
 		// Line numbers count Excel's "sep=" line, which is passed unasked.
 		toSkip := o.skipLines + r.line - l.line
 		return errAt(r.line-1, "this line names the table's columns, and would be loaded as a row; pass it with IGNORE %d LINES, or 'skipRows' = '%[1]d'", toSkip)
+	}
+	return nil
+}
+
+// checkHeaderOrder refuses to fill a table's columns in their order, if the header that is skipped has them in another.
+func (o Options) checkHeaderOrder(header headRecord, table schema.Type) error {
+	if o.Columns != nil {
+		return nil
+	}
+	for i, name := range header.fields {
+		if at := Match(table, name); at >= 0 && at != i {
+			return errAt(header.line-1, "the header has column %s in another place than the table; list the columns, or do not skip the header",
+				table.Fields[at].Name)
+		}
 	}
 	return nil
 }

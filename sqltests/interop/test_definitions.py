@@ -150,6 +150,19 @@ def test_mapping_mode_as_spark_stores_it(spark, dredge, tmp_path):
     assert spark_rows(spark, f"SELECT id FROM {table}") == {(1,): 1, (2,): 1}
 
 
+def test_checkpoint_without_json_statistics(spark, dredge, tmp_path):
+    statements = create("checkpoint.writeStatsAsJson=false; checkpointInterval=1") + ["INSERT INTO {t} VALUES (7, 'x')"]
+    statistics = []
+    for run, path in (spark.sql, tmp_path / "spark"), (dredge.execute, tmp_path / "lake" / "dredge"):
+        for statement in statements:
+            run(statement.format(t=named(path)))
+        checkpoint = path / f"_delta_log/{1:020}.checkpoint.parquet"
+        adds = spark.read.parquet(str(checkpoint)).where("add IS NOT NULL").select("add.*")
+        assert "stats" not in adds.columns
+        statistics.append(adds.select("stats_parsed.numRecords", "stats_parsed.minValues", "stats_parsed.maxValues").collect())
+    assert statistics[0] == statistics[1] == [(1, (7, "x"), (7, "x"))]
+
+
 def test_streaming_sink(spark, dredge, tmp_path):
     source, sink = tmp_path / "source", tmp_path / "lake" / "the sink"
     spark.sql("SELECT 1 AS id, 'a b:c%20é' AS city").write.parquet(str(source))

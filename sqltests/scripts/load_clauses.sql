@@ -18,6 +18,15 @@ error 1366 IGNORE 3 LINES
 LOAD DATA LOCAL INFILE 'Reader::titled' INTO TABLE requests IGNORE 3 LINES;
 affected 1
 
+-- Nor does a header that is skipped hide that the columns are swapped.
+@upload swapped
+Note,Email
+urgent,eva@example.com
+
+LOAD DATA LOCAL INFILE 'Reader::swapped' INTO TABLE requests IGNORE 1 LINES;
+error 1366 line 1: the header has column note in another place
+
+@as after_swapped
 -- ESCAPED BY holds outside quotes too, as in the files that MySQL writes.
 @upload escaped
 a\,b,one\\two
