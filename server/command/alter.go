@@ -272,9 +272,7 @@ func (a *altering) alter(f *schema.Field, c dialect.AlterColumn) error {
 		if metadata[delta.MetaDefault] = *c.Default; *c.Default == "" {
 			delete(metadata, delta.MetaDefault)
 		}
-	case f.Type.Equal(*c.Type): // STRING lifts the limit of a VARCHAR
-		delete(metadata, dialect.MetaLength)
-	default:
+	case !f.Type.Equal(*c.Type):
 		if !f.Type.WidensTo(*c.Type) || !a.before.Enabled(delta.PropTypeWidening) || a.before.StoresPartitions() {
 			return fault.Invalid.New("column %s cannot change from %s to %s: a type can only widen, and only where %s is true", f.Name, f.Type, c.Type, delta.PropTypeWidening)
 		}

@@ -28,7 +28,7 @@ func (p *parser) mySQLOption() bool {
 		refusal = "Delta stores text as UTF-8; leave out the character set, or give utf8mb4"
 	case p.accept("DEFAULT COLLATE", "COLLATE"):
 		allowed = []string{"utf8mb4_0900_bin", "utf8_binary"}
-		refusal = "Dredge compares text byte by byte; leave out COLLATE, or give utf8mb4_0900_bin"
+		refusal = "Dredge compares strings by bytes; leave out COLLATE, or give utf8mb4_0900_bin"
 	default:
 		return false
 	}
@@ -95,9 +95,8 @@ func (p *parser) setOption(l *Load, name, value string) {
 }
 
 // sizedKind returns the kind of a type that has numbers after its name. It refuses those that values would not be held to.
-func (p *parser) sizedKind(name token, kind schema.Kind, sizes []int64, depth int) schema.Kind {
+func (p *parser) sizedKind(name token, kind schema.Kind, sizes []int64) schema.Kind {
 	const microsecondDigits, floatBits, doubleBits = 6, 24, 53
-	isVarchar := name.is("VARCHAR") || name.is("CHAR")
 	switch {
 	case slices.Min(sizes) < 0 || len(sizes) > 2:
 		p.invalid("%s has a size that is negative, or too many sizes", name.source)
@@ -106,21 +105,10 @@ func (p *parser) sizedKind(name token, kind schema.Kind, sizes []int64, depth in
 	case len(sizes) == 1 && name.is("FLOAT") && sizes[0] <= doubleBits:
 		return schema.Double
 	case len(sizes) == 1 && kind.IsInteger(): // only a width for display
-	case len(sizes) == 1 && isVarchar && depth == 0:
+	case len(sizes) == 1 && (name.is("VARCHAR") || name.is("CHAR")):
 	case len(sizes) == 1 && kind.IsTime() && kind != schema.Date && sizes[0] == microsecondDigits:
-	case isVarchar && depth > 0:
-		p.unsupported("Dredge does not enforce a length within a struct, array or map; use STRING")
 	default:
 		p.unsupported("Delta's " + kind.String() + " takes no size, so values would not be rounded, padded or limited to it; leave it out")
 	}
 	return kind
-}
-
-// unsizedType reads a type in a place where a column's length would not be recorded.
-func (p *parser) unsizedType() schema.Type {
-	f := p.dataType(0)
-	if f.Metadata[MetaLength] != nil {
-		p.unsupported("a length can be given only where a column is created; use STRING")
-	}
-	return f.Type
 }

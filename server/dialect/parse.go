@@ -94,7 +94,7 @@ func (p *parser) command() Statement {
 	case p.accept("CONVERT TO DELTA"):
 		c := &Convert{Table: p.table(), NoStatistics: p.accept("NO STATISTICS")}
 		if p.accept("PARTITIONED BY") {
-			c.PartitionedBy = enclosed(p, func() schema.Field { return schema.Optional(p.name(), p.unsizedType()) })
+			c.PartitionedBy = enclosed(p, func() schema.Field { return schema.Optional(p.name(), p.dataType(0).Type) })
 		}
 		c.NoStatistics = p.accept("NO STATISTICS") || c.NoStatistics
 		return c

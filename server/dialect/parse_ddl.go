@@ -213,7 +213,7 @@ func (p *parser) dataType(depth int) schema.Field {
 	var sizes []int64
 	if p.accept("PRECISION"); p.sees("(") {
 		sizes = enclosed(p, p.integer)
-		f.Type.Kind = p.sizedKind(name, f.Type.Kind, sizes, depth)
+		f.Type.Kind = p.sizedKind(name, f.Type.Kind, sizes)
 	}
 	switch {
 	case p.sees("UNSIGNED"):
@@ -332,7 +332,7 @@ func (p *parser) alterColumn() AlterColumn {
 		a.Comment = new(p.string())
 	default:
 		p.expect("TYPE", "SET NOT NULL", "DROP NOT NULL", "SET DEFAULT", "DROP DEFAULT", "COMMENT", "SET TAGS", "UNSET TAGS")
-		a.Type = new(p.unsizedType())
+		a.Type = new(p.dataType(0).Type)
 	}
 	return a
 }

@@ -95,10 +95,10 @@ type Insert struct {
 	Partition []Assignment
 	// PartitionNames are all the columns of that clause, also those without a value.
 	PartitionNames []string
-	Columns   []string
-	ByName    bool
-	Rows      [][]Literal
-	Query     Text
+	Columns        []string
+	ByName         bool
+	Rows           [][]Literal
+	Query          Text
 }
 
 // A Column defines a column.

@@ -158,14 +158,10 @@ error 1210 cannot be a partition column
 CREATE TABLE t (a INT, b INT DEFAULT 1 GENERATED ALWAYS AS (a + 1));
 error 1210 cannot have a default
 
-CREATE TABLE nested (s STRUCT<a: INT NOT NULL, b: INT>, code VARCHAR(2));
+CREATE TABLE nested (s STRUCT<a: INT NOT NULL, b: INT>, code STRING);
 ALTER TABLE nested ALTER COLUMN s.b SET DEFAULT 1;
 error 1210 is a struct's field
 
-ALTER TABLE nested ALTER COLUMN code TYPE VARCHAR(1);
-error 1235 only where a column is created
-
-ALTER TABLE nested ALTER COLUMN code TYPE STRING;
 INSERT INTO nested VALUES ('{"a": 1}', 'longer');
 INSERT INTO nested VALUES ('{"b": 1}', 'x');
 error 1210 s.a cannot be NULL
@@ -173,10 +169,10 @@ error 1210 s.a cannot be NULL
 -- MySQL's clauses pass only if they ask for what a Delta table does.
 CREATE TABLE dumped (id INT(11), at DATETIME(6), name TEXT CHARACTER SET utf8mb4) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_bin;
 CREATE TABLE t (name STRING COLLATE utf8mb4_0900_ai_ci);
-error 1235 byte by byte
+error 1235 by bytes
 
 CREATE DATABASE d DEFAULT COLLATE utf8mb4_general_ci;
-error 1235 byte by byte
+error 1235 by bytes
 
 CREATE TABLE t (name STRING) CHARSET binary;
 error 1235 stores text as UTF-8
@@ -201,9 +197,6 @@ error 1235 takes no size
 
 CREATE TABLE t (id BINARY(16));
 error 1235 takes no size
-
-CREATE TABLE t (codes ARRAY<VARCHAR(2)>);
-error 1235 does not enforce a length
 
 -- No clause gives way to another.
 CREATE TABLE t (id INT) TBLPROPERTIES ('delta.appendOnly' = true) TBLPROPERTIES ('a' = 1);
