@@ -1,6 +1,7 @@
 """Spark and Dredge get the same definitions. They must refuse the same ones, and store the same properties for the rest."""
 
 import json
+from itertools import chain
 
 import pymysql
 from judges import assert_sound, named, spark_rows
@@ -95,8 +96,8 @@ CASES = [
     create() + alter("columnMapping.mode=id"),
     create() + alter("constraints.k=a > 0"),
     create(columns="a INT, _commit_version INT") + alter("enableChangeDataFeed=true"),
-    create("appendOnly=true") + ["ALTER TABLE {t} UNSET TBLPROPERTIES ('DELTA.APPENDONLY', 'absent')"],
-    create() + ["ALTER TABLE {t} SET TBLPROPERTIES ('comment' = 'People', 'empty' = '')"],
+    [*create("appendOnly=true"), "ALTER TABLE {t} UNSET TBLPROPERTIES ('DELTA.APPENDONLY', 'absent')"],
+    [*create(), "ALTER TABLE {t} SET TBLPROPERTIES ('comment' = 'People', 'empty' = '')"],
     ["CREATE TABLE {t} (a INT) USING DELTA TBLPROPERTIES ('provider' = 'csv')"],
     ["REPLACE TABLE {t} (a INT) USING DELTA"],
 ]
@@ -113,7 +114,7 @@ def stored(path):
             actions |= json.loads(line)
     protocol, configuration = actions["protocol"], actions["metaData"]["configuration"]
     configuration.pop("delta.universalFormat.iceberg.atomicConversion.supported", None)  # Spark's note to its own converter
-    features = protocol.get("writerFeatures") or sum(IMPLIED[: protocol["minWriterVersion"] + 1], [])
+    features = protocol.get("writerFeatures") or chain(*IMPLIED[: protocol["minWriterVersion"] + 1])
     return actions["metaData"].get("description"), {name: value.lower() for name, value in configuration.items()}, set(features)
 
 
@@ -135,7 +136,7 @@ def test_definitions(spark, dredge, tmp_path):
         if isinstance(theirs, tuple) and isinstance(ours, tuple):
             accepted += 1
             # Dredge prefers an old protocol version to named features, and a version brings those below it along.
-            ours = (*ours[:2], ours[2] - (set(sum(IMPLIED, [])) - theirs[2]))
+            ours = (*ours[:2], ours[2] - (set(chain(*IMPLIED)) - theirs[2]))
         if ours != theirs:
             differences.append((statements, theirs, ours))
     assert differences == []
@@ -151,7 +152,7 @@ def test_mapping_mode_as_spark_stores_it(spark, dredge, tmp_path):
 
 
 def test_checkpoint_without_json_statistics(spark, dredge, tmp_path):
-    statements = create("checkpoint.writeStatsAsJson=false; checkpointInterval=1") + ["INSERT INTO {t} VALUES (7, 'x')"]
+    statements = [*create("checkpoint.writeStatsAsJson=false; checkpointInterval=1"), "INSERT INTO {t} VALUES (7, 'x')"]
     statistics = []
     for run, path in (spark.sql, tmp_path / "spark"), (dredge.execute, tmp_path / "lake" / "dredge"):
         for statement in statements:

@@ -290,7 +290,10 @@ def test_a_new_request_inherits_the_links_of_an_old_one(today):
 # Columns and properties that the release accepted, and that are refused today.
 FLAWED_DEFINITIONS = [
     ("_change_type STRING", "'delta.enableChangeDataFeed' = 'true'"),
-    ("n INT", "'delta.enableIcebergCompatV1' = 'true', 'delta.enableIcebergCompatV2' = 'true', 'delta.enableDeletionVectors' = 'true'"),
+    (
+        "n INT",
+        "'delta.enableIcebergCompatV1' = 'true', 'delta.enableIcebergCompatV2' = 'true', 'delta.enableDeletionVectors' = 'true'",
+    ),
     ("v VARIANT", "'delta.enableVariantShredding' = 'true', 'delta.universalFormat.enabledFormats' = 'iceberg'"),
     ("n INT", "'delta.appendonly' = 'true', 'delta.nonsense' = '1', 'location' = 'x', 'delta.checkpointPolicy' = 'V2'"),
     ("n INT", "'delta.compatibility.symlinkFormatManifest.enabled' = 'true', 'delta.enableDeletionVectors' = 'true'"),
