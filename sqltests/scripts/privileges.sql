@@ -68,7 +68,7 @@ CREATE TABLE crm.probe SHALLOW CLONE crm.people TBLPROPERTIES ('delta.constraint
 error 1142 column email is masked
 
 ALTER TABLE crm.people SET TBLPROPERTIES ('delta.constraints.k' = 'json_length(email) > 0');
-error 1142 column email is masked
+error 1210 use ALTER TABLE ... ADD CONSTRAINT
 
 CREATE TABLE crm.probe SHALLOW CLONE crm.people;
 ALTER TABLE crm.probe ADD CONSTRAINT k CHECK (json_length(email) > 0);
