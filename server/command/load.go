@@ -74,8 +74,14 @@ func (r *runner) bindLoad(statement *dialect.Load) (_ dml.Statement, err error) 
 // files returns the files to load, and the actions that record doing so.
 func (l *loading) files(base *delta.Snapshot) ([]load.File, []*delta.Txn, error) {
 	options, err := load.ParseOptions(l.Options, l.Zone)
+	if err == nil {
+		err = options.CheckFormat(l.Format)
+	}
 	if err != nil {
 		return nil, nil, err
+	}
+	if l.Local {
+		options = options.ForLoadData()
 	}
 	if options.Columns = l.Columns; l.Format != "PARQUET" {
 		if l.format, err = load.NewFormat(l.Format, options); err != nil {

@@ -68,7 +68,7 @@ func (p *parser) statement() Statement {
 	case p.accept("CREATE"):
 		return p.create()
 	case p.accept("REPLACE TABLE"):
-		return p.createTable(&CreateTable{Replace: true})
+		return p.createTable(&CreateTable{Replace: true, MustExist: true})
 	case p.accept("ALTER TABLE"):
 		return p.alterTable()
 	case p.accept("ALTER EVENT"):
@@ -121,8 +121,9 @@ func (p *parser) command() Statement {
 		return r
 	case p.accept("SHOW TBLPROPERTIES"):
 		s := &ShowProperties{Table: p.table()}
-		if p.sees("(") {
-			s.Key = enclosed(p, p.key)[0]
+		if p.accept("(") {
+			s.Key = p.key()
+			p.expect(")")
 		}
 		return s
 	case p.sees("SET spark ."):

@@ -93,10 +93,12 @@ type Insert struct {
 	Overwrite bool
 	// Partition holds the values of a PARTITION clause.
 	Partition []Assignment
-	Columns   []string
-	ByName    bool
-	Rows      [][]Literal
-	Query     Text
+	// PartitionNames are all the columns of that clause, also those without a value.
+	PartitionNames []string
+	Columns        []string
+	ByName         bool
+	Rows           [][]Literal
+	Query          Text
 }
 
 // A Column defines a column.
@@ -130,6 +132,8 @@ type CreateTable struct {
 	Query                           Text
 	Like                            *Name
 	Clone                           *Clone
+	// MustExist is set for a REPLACE TABLE that has no CREATE OR.
+	MustExist bool
 }
 
 // A Clone is the source of CREATE TABLE ... CLONE.
@@ -179,8 +183,10 @@ type (
 		Name     string
 		IfExists bool
 	}
-	// SetProperties sets table properties, and unsets those that are empty.
+	// SetProperties sets table properties.
 	SetProperties map[string]string
+	// UnsetProperties removes table properties.
+	UnsetProperties []string
 	// SetTags does the same with tags.
 	SetTags map[string]string
 )
