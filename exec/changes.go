@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"time"
 
 	"dredge/exec/expr"
 	"dredge/lakefmt/delta"
@@ -21,11 +22,13 @@ type ChangeFeed struct {
 	// Columns may name the table's columns and ChangeColumns.
 	Columns map[expr.Slot]schema.Path
 	Masks   Masks
+	// Zone is as for a Scan.
+	Zone *time.Location
 }
 
 // Parts implements Source.
 func (c *ChangeFeed) Parts(_ context.Context, env *Env) ([]Part, error) {
-	scan, parts := &Scan{Snapshot: c.Snapshot, Columns: c.Columns, Masks: c.Masks}, make([]Part, len(c.Changes))
+	scan, parts := &Scan{Snapshot: c.Snapshot, Columns: c.Columns, Masks: c.Masks, Zone: c.Zone}, make([]Part, len(c.Changes))
 	for i, change := range c.Changes {
 		parts[i] = func(ctx context.Context, workers int, work func(Feed) error) error {
 			f, err := c.open(ctx, change)

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -13,6 +14,7 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/datafile"
 	"dredge/lakefmt/parquet"
+	"dredge/lakefmt/schema"
 )
 
 // Partitions returns the files of the partitions that the filter chooses. It
@@ -69,11 +71,11 @@ func (s *Scan) partitionColumn(files []*delta.Add, slot expr.Slot) (arrow.Array,
 	field := s.Columns[slot][0]
 	values := column.NewBuilder(column.ArrowType(field.Type))
 	for _, add := range files {
-		value, err := add.Partition(field)
+		value, err := add.PartitionIn(field, s.Zone)
 		if err != nil {
 			return nil, err
 		}
-		values.Append(value)
+		values.Append(column.PadValue(field.Type, value))
 	}
 	return values.Array(), nil
 }
@@ -92,38 +94,55 @@ func (z fileZone) Range(slot expr.Slot) column.Range {
 		return column.Range{}
 	}
 	if !z.scan.Snapshot.IsPartition(path[0]) {
-		return z.stats.Range(z.keys[slot])
+		return paddedRange(path.Last().Type, z.stats.Range(z.keys[slot]))
 	}
-	value, err := z.add.Partition(path[0])
+	value, err := z.add.PartitionIn(path[0], z.scan.Zone)
 	if err != nil {
 		return column.Range{} // reading the file reports it
 	}
-	return column.Exactly(value)
+	return column.Exactly(column.PadValue(path[0].Type, value))
+}
+
+// paddedRange widens the range of a CHAR's stored values to hold them once they are padded.
+func paddedRange(t schema.Type, stored column.Range) column.Range {
+	greatest, known := stored.Max.(string)
+	if !known || t.Length.Padding() == 0 {
+		return stored
+	}
+	// Spaces can lift a value above the greatest only where that has a space or a control character.
+	if end := strings.IndexFunc(greatest, func(r rune) bool { return r <= ' ' }); end >= 0 {
+		greatest = greatest[:end]
+	}
+	stored.Max = greatest + "\xFF"
+	return stored
 }
 
 func (fileZone) Bloom(expr.Slot) func(any) bool { return nil }
 
 // A groupZone is what a file says about a row group or, through pages, about a run of its rows.
 type groupZone struct {
+	scan    *Scan
 	group   int
 	columns map[expr.Slot]*parquet.Column
 	pages   map[expr.Slot][]parquet.PageRange
 	err     error
 }
 
+func (z *groupZone) typeOf(slot expr.Slot) schema.Type { return z.scan.described(slot).Last().Type }
+
 func (z *groupZone) Range(slot expr.Slot) column.Range {
 	if pages := z.pages[slot]; len(pages) > 0 {
-		return pages[0].Range
+		return paddedRange(z.typeOf(slot), pages[0].Range)
 	}
 	if c := z.columns[slot]; c != nil {
-		return c.GroupRange(z.group)
+		return paddedRange(z.typeOf(slot), c.GroupRange(z.group))
 	}
 	return column.Range{}
 }
 
 func (z *groupZone) Bloom(slot expr.Slot) func(any) bool {
 	c := z.columns[slot]
-	if c == nil || z.pages != nil {
+	if c == nil || z.pages != nil || z.typeOf(slot).HasPadding() {
 		return nil
 	}
 	mayHold, err := c.Bloom(z.group)
@@ -140,7 +159,7 @@ func (s *Scan) runsToRead(env *Env, f *datafile.File, group int) (runs []parquet
 	if env.NoPruning || len(conditions) == 0 {
 		return []parquet.Group{whole}, nil
 	}
-	z := &groupZone{group: group, columns: map[expr.Slot]*parquet.Column{}}
+	z := &groupZone{scan: s, group: group, columns: map[expr.Slot]*parquet.Column{}}
 	for _, slot := range expr.SlotsOf(conditions) {
 		if path := s.described(slot); path != nil {
 			if z.columns[slot], err = f.Stored(path); err != nil {

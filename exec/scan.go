@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -36,6 +37,8 @@ type Scan struct {
 	Masks Masks
 	// FilesRead, if set, counts the files that pruning does not spare.
 	FilesRead *atomic.Int64
+	// Zone is the time zone for partition values that name none. Nil is UTC.
+	Zone *time.Location
 }
 
 // ErrWorkerScans keeps a worker from taking a table for empty. It knows no files but those of its tasks.
@@ -90,6 +93,7 @@ type reading struct {
 }
 
 func (s *Scan) start(ctx context.Context, env *Env, f *datafile.File, h *habit) (*reading, error) {
+	f.Zone = s.Zone
 	r := &reading{Scan: s, env: env, file: f, habit: h, runs: make([][]parquet.Group, len(f.Groups()))}
 	err := parallel.Each(ctx, f.Snapshot.Table.Readers(), len(r.runs), func(_ context.Context, group int) (err error) {
 		r.runs[group], err = s.runsToRead(env, f, group)

@@ -9,7 +9,6 @@ import (
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/datafile"
 	"dredge/lakefmt/parquet"
-	"dredge/lakefmt/schema"
 )
 
 // A tiny file costs more to create and sync than its rows cost to encode. So
@@ -62,7 +61,7 @@ func (c *Change) runBundle(ctx context.Context, r *Run, s *delta.Snapshot, files
 	return all, err
 }
 
-// survivors has a writer for each way in which a bundle's files store their timestamps.
+// survivors has a writer for each layout among a bundle's files.
 type survivors map[string]*datafile.Writer
 
 func (s survivors) close(ctx context.Context) (all []*delta.Add, _ error) {
@@ -77,10 +76,10 @@ func (s survivors) close(ctx context.Context) (all []*delta.Add, _ error) {
 }
 
 func (s survivors) take(ctx context.Context, output *datafile.Output, f *datafile.File, deleted parquet.Rows) error {
-	fields := f.ExactFields()
-	key := schema.StructOf(fields...).Precisions()
+	layout := f.Layout()
+	key := layout.Key(f.Snapshot)
 	if s[key] == nil {
-		s[key] = output.RowsOf(fields)
+		s[key] = output.RowsOf(layout)
 	}
-	return f.EachRow(fields, deleted.Union(f.Hidden), func(row []arrow.Array, _ []int32) error { return s[key].Write(ctx, row) })
+	return f.EachRow(layout.Fields, deleted.Union(f.Hidden), func(row []arrow.Array, _ []int32) error { return s[key].Write(ctx, row) })
 }

@@ -33,10 +33,10 @@ type Optimize struct {
 	results  []*result
 }
 
-// A bin is files that are rewritten together: of one partition, and storing their timestamps alike.
+// A bin is files that are rewritten together: of one partition, and with one layout.
 type bin struct {
 	files  []*delta.Add
-	fields []schema.Field
+	layout datafile.Layout
 }
 
 // tagOrder marks the files that one ZORDER wrote, so that a second finds nothing to do.
@@ -102,17 +102,17 @@ func (o *Optimize) bins(ctx context.Context, scan *exec.Scan, s *delta.Snapshot)
 		// Every file that a compaction writes but its last is larger than this.
 		files = slices.DeleteFunc(slices.Clone(files), func(a *delta.Add) bool { return a.Size >= s.FileBytes()/2 && a.Vector == nil })
 	}
-	fields, err := parallel.Map(ctx, parallel.Cores(), files, func(ctx context.Context, add *delta.Add) ([]schema.Field, error) {
-		return datafile.ExactFields(ctx, s, add)
+	layouts, err := parallel.Map(ctx, parallel.Cores(), files, func(ctx context.Context, add *delta.Add) (datafile.Layout, error) {
+		return datafile.LayoutOf(ctx, s, add)
 	})
 	if err != nil {
 		return nil, err
 	}
 	places := map[string]int{}
 	for i, add := range files {
-		key := s.PartitionDir(add.PartitionValues) + "/" + schema.StructOf(fields[i]...).Precisions()
+		key := layouts[i].Key(s)
 		if _, known := places[key]; !known {
-			places[key], bins = len(bins), append(bins, bin{fields: fields[i]})
+			places[key], bins = len(bins), append(bins, bin{layout: layouts[i]})
 		}
 		bins[places[key]].files = append(bins[places[key]].files, add)
 	}
@@ -132,12 +132,12 @@ func (o *Optimize) rewrite(ctx context.Context, r *Run, s *delta.Snapshot, b bin
 	if err := r.Expect(ctx, done.BytesTouched); err != nil {
 		return done, err
 	}
-	w := r.Files(s).RowsOf(b.fields)
+	w := r.Files(s).RowsOf(b.layout)
 	write := func(row []arrow.Array) error { return w.Write(ctx, row) }
 	if len(o.ZOrder) == 0 {
 		err = concatenate(ctx, r, s, b, write)
 	} else {
-		sorter := zorder.Sorter{Snapshot: s, Files: b.files, Fields: b.fields, Keys: o.ZOrder, Env: r.Env, Memory: r.Budget() / int64(min(bins, parallel.Cores()))}
+		sorter := zorder.Sorter{Snapshot: s, Files: b.files, Fields: b.layout.Fields, Keys: o.ZOrder, Env: r.Env, Memory: r.Budget() / int64(min(bins, parallel.Cores()))}
 		err = sorter.Sort(ctx, write)
 	}
 	if err != nil {
@@ -164,7 +164,7 @@ func concatenate(ctx context.Context, r *Run, s *delta.Snapshot, b bin, write fu
 			return err
 		}
 		defer f.Close()
-		return f.EachRow(b.fields, f.Hidden, func(row []arrow.Array, _ []int32) error { return visit(row) })
+		return f.EachRow(b.layout.Fields, f.Hidden, func(row []arrow.Array, _ []int32) error { return visit(row) })
 	}
 	return parallel.Ordered(ctx, 16, len(b.files), func(i int) (batches [][]arrow.Array, err error) {
 		if b.files[i].Size > smallFileBytes {

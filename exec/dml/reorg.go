@@ -82,10 +82,10 @@ func (g *Reorg) runBundle(ctx context.Context, r *Run, s *delta.Snapshot, files 
 
 // writeAnew leaves strings out of the statistics: a bound that is cut short can read as a value that no row has.
 func writeAnew(ctx context.Context, output *datafile.Output, f *datafile.File) ([]*delta.Add, error) {
-	fields := f.ExactFields()
-	w := output.RowsOf(fields)
+	layout := f.Layout()
+	w := output.RowsOf(layout)
 	w.OmitsTextBounds = true
-	if err := f.EachRow(fields, f.Hidden, func(row []arrow.Array, _ []int32) error { return w.Write(ctx, row) }); err != nil {
+	if err := f.EachRow(layout.Fields, f.Hidden, func(row []arrow.Array, _ []int32) error { return w.Write(ctx, row) }); err != nil {
 		return nil, err
 	}
 	return w.Close(ctx)

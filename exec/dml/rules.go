@@ -22,9 +22,11 @@ type Values map[int]expr.Expr
 // Rules are what every new row of a table must meet. Their expressions read a
 // row of the table, whose slots are the columns' positions.
 type Rules struct {
-	Columns   []schema.Field
-	Generated Values
-	Checks    []Check
+	Columns []schema.Field
+	// Partitions are the columns that the table is partitioned by.
+	Partitions []schema.Field
+	Generated  Values
+	Checks     []Check
 }
 
 // A Check is a condition that must be true, and so not NULL, as in Spark.
@@ -39,16 +41,16 @@ func (r *Rules) complete(b *expr.Batch, rows expr.Rows, given Values, rest func(
 	var row *expr.Batch
 	row = b.Derive(len(rows), func(slot expr.Slot) (arrow.Array, error) {
 		if e := given[int(slot)]; e != nil {
-			return e.Eval(b, rows)
+			return r.conformed(int(slot), e).Eval(b, rows)
 		}
 		if e := r.Generated[int(slot)]; e != nil {
-			return e.Eval(row, row.All())
+			return r.conformed(int(slot), e).Eval(row, row.All())
 		}
 		return rest(int(slot)).Eval(b, rows)
 	})
 	for at, generator := range r.Generated {
 		if given[at] != nil {
-			if err := checkGenerated(row, r.Columns[at], expr.Column{Slot: expr.Slot(at)}, generator); err != nil {
+			if err := checkGenerated(row, r.Columns[at], expr.Column{Slot: expr.Slot(at)}, r.conformed(at, generator)); err != nil {
 				return nil, err
 			}
 		}

@@ -2,7 +2,6 @@ package dml
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -121,20 +120,6 @@ func (t *task) rewrite(ctx context.Context) error {
 	return nil
 }
 
-// A file of fewer rows is never split in two.
-const rowsWorthSplitting = 100_000
-
-func (t *task) movesUpdates() bool {
-	s, assigned := t.file.Snapshot, t.change.assigned
-	for _, at := range assigned {
-		// Encoding a column anew would cut the other rows' timestamps to microseconds.
-		if f := s.Schema.Fields[at]; s.IsPartition(f) || !t.file.Exact(f, s.ByID()).Type.Equal(f.Type) {
-			return true
-		}
-	}
-	return 2*len(assigned) > len(s.Schema.Fields) && t.file.NumRows() >= rowsWorthSplitting
-}
-
 func (t *task) patches() (patches []datafile.Patch) {
 	patch := func(f schema.Field, newValues func(updated []int32) arrow.Array) {
 		patches = append(patches, datafile.Patch{Field: f, Apply: func(old arrow.Array, positions []int32) arrow.Array {
@@ -149,83 +134,4 @@ func (t *task) patches() (patches []datafile.Patch) {
 		patch(hidden[1], func(updated []int32) arrow.Array { return column.Repeat(column.Of(hidden[1].Type, nil), len(updated)) })
 	}
 	return patches
-}
-
-// eachUpdated visits the updated rows with their new values, and some extra columns after the table's.
-func (t *task) eachUpdated(extra []schema.Field, visit func(row []arrow.Array) error) error {
-	fields, assigned := slices.Concat(t.file.Snapshot.Schema.Fields, extra), t.change.assigned
-	var unassigned []schema.Field
-	for at, f := range fields {
-		if !slices.Contains(assigned, at) {
-			unassigned = append(unassigned, f)
-		}
-	}
-	return t.file.EachRow(unassigned, t.updated.Complement(t.file.NumRows()), func(old []arrow.Array, positions []int32) error {
-		row := make([]arrow.Array, len(fields))
-		for at := range row {
-			if i := slices.Index(assigned, at); i >= 0 {
-				row[at] = t.newValue(i, positions)
-			} else {
-				row[at], old = old[0], old[1:]
-			}
-		}
-		return visit(row)
-	})
-}
-
-func (t *task) moveUpdates(ctx context.Context) error {
-	rowID := datafile.RowColumns(t.file.Snapshot)
-	rowID = rowID[:min(1, len(rowID))]
-	w := t.Files(t.file.Snapshot).Rows(rowID...)
-	if err := t.eachUpdated(rowID, func(row []arrow.Array) error { return w.Write(ctx, row) }); err != nil {
-		return err
-	}
-	adds, err := w.Close(ctx)
-	t.Adds = append(t.Adds, adds...)
-	return err
-}
-
-// recordAs returns a function that writes rows to the change data feed.
-func recordAs(ctx context.Context, w *datafile.Writer, kind string) func(row []arrow.Array) error {
-	constant := column.Of(delta.ChangeType.Type, kind)
-	return func(row []arrow.Array) error {
-		return w.Write(ctx, append(slices.Clip(row), column.Repeat(constant, row[0].Len())))
-	}
-}
-
-func recordOld(ctx context.Context, w *datafile.Writer, f *datafile.File, skip parquet.Rows, kind string) error {
-	record := recordAs(ctx, w, kind)
-	return f.EachRow(f.Snapshot.Schema.Fields, skip, func(row []arrow.Array, _ []int32) error { return record(row) })
-}
-
-func (t *task) recordChanges(ctx context.Context) ([]*delta.Add, error) {
-	w, n := t.Files(t.file.Snapshot).Changes(), t.file.NumRows()
-	err := recordOld(ctx, w, t.file, t.deleted.Complement(n), delta.Deleted)
-	if err == nil && t.Updated > 0 {
-		if err = recordOld(ctx, w, t.file, t.updated.Complement(n), delta.PreImage); err == nil {
-			err = t.eachUpdated(nil, recordAs(ctx, w, delta.PostImage))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return w.Close(ctx)
-}
-
-// recordFiles writes change data for whole files. A commit that has any must
-// have it for all its changes; one that has none lets readers work it out.
-func recordFiles(ctx context.Context, r *Run, s *delta.Snapshot, files []*delta.Add, kind string) ([]*delta.Add, error) {
-	changes, err := parallel.Map(ctx, parallel.Cores(), files, func(ctx context.Context, add *delta.Add) ([]*delta.Add, error) {
-		f, err := datafile.Open(ctx, s, add)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		w := r.Files(s).Changes()
-		if err := recordOld(ctx, w, f, f.Hidden, kind); err != nil {
-			return nil, err
-		}
-		return w.Close(ctx)
-	})
-	return slices.Concat(changes...), err
 }

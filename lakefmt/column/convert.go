@@ -56,7 +56,7 @@ func Convert(value any, from, to schema.Type) (any, bool) {
 	case f.IsTime() != t.IsTime():
 		return nil, false
 	case f == schema.Date && t != schema.Date:
-		return value.(int64) * MicrosPerDay, true
+		return Micros(Midnight(value.(int64)))
 	case f != schema.Date && t == schema.Date:
 		return FloorDiv(value.(int64), MicrosPerDay), true
 	case f.IsTime():

@@ -20,11 +20,11 @@ func Format(t schema.Type, value any) string {
 	case int64:
 		switch t.Kind {
 		case schema.Date:
-			return time.UnixMicro(v * MicrosPerDay).UTC().Format(time.DateOnly)
+			return FormatTime(Midnight(v), time.DateOnly)
 		case schema.Timestamp:
-			return time.UnixMicro(v).UTC().Format("2006-01-02T15:04:05.000000Z")
+			return FormatTime(time.UnixMicro(v).UTC(), "2006-01-02T15:04:05.000000Z")
 		case schema.TimestampNTZ:
-			return time.UnixMicro(v).UTC().Format("2006-01-02 15:04:05.999999")
+			return FormatTime(time.UnixMicro(v).UTC(), "2006-01-02 15:04:05.999999")
 		default:
 			return strconv.FormatInt(v, 10)
 		}
@@ -79,9 +79,11 @@ func Parse(t schema.Type, text string) (any, bool) {
 	case k.IsTime():
 		at, ok := ParseTime(text, time.UTC)
 		if k == schema.Date {
-			return FloorDiv(at.UnixMicro(), MicrosPerDay), ok
+			days := DayOf(at)
+			return days, ok && days >= math.MinInt32 && days <= math.MaxInt32
 		}
-		return at.UnixMicro(), ok
+		micros, fits := Micros(at)
+		return micros, ok && fits
 	default:
 		return nil, false
 	}
@@ -105,20 +107,4 @@ func RoundDecimal(exact *big.Rat, t schema.Type) (decimal128.Num, bool) {
 		return decimal128.Num{}, false
 	}
 	return decimal128.FromBigInt(unscaled), true
-}
-
-var timeLayouts = []string{
-	time.DateOnly, time.DateTime, "2006-1-2 15:4:5", "2006-1-2", "2006-1-2 15:4:5Z07:00", "2006-1-2 15:4:5Z07:00:00",
-	"2006-1-2 15:4:5Z0700", "2006-1-2 15:4:5Z07", "2006-1-2 15:4", "2006-1-2 15:4Z07:00",
-}
-
-// ParseTime reads a date, or a date and time, in ISO 8601's order.
-func ParseTime(text string, zone *time.Location) (time.Time, bool) {
-	text = strings.Replace(text, "T", " ", 1)
-	for _, layout := range timeLayouts {
-		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
-			return at, true
-		}
-	}
-	return time.Time{}, false
 }

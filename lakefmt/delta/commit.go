@@ -181,7 +181,8 @@ func (s *Snapshot) stamp(ctx context.Context, after *Snapshot, a *Actions, now i
 	now = max(now, previous.UnixMilli()+1)
 	if !s.stampsCommits() {
 		a.Metadata = after.Metadata.With(map[string]string{
-			PropTimestampsSince: strconv.FormatInt(s.Version+1, 10), PropTimestampsSinceTime: strconv.FormatInt(now, 10),
+			after.timestampProperty(PropTimestampsSince):     strconv.FormatInt(s.Version+1, 10),
+			after.timestampProperty(PropTimestampsSinceTime): strconv.FormatInt(now, 10),
 		})
 	}
 	return now, err

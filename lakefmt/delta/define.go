@@ -58,6 +58,7 @@ func (s *Snapshot) Define(metadata *Metadata, columns schema.Type) (*Actions, er
 	}
 	requested := s.takeRequestedFeatures(next, protocol)
 	protocol = protocol.With(append(requested, next.neededFeatures()...)...)
+	protocol = protocol.WithCollations(s.Schema, next.Schema)
 	actions := &Actions{Metadata: next.Metadata}
 	if protocol != s.Protocol {
 		actions.Protocol = protocol

@@ -34,7 +34,7 @@ const commitInfoKind = `"commitInfo"`
 
 // stampsVersion reports whether a version's time is in its commit rather than its file's date.
 func (s *Snapshot) stampsVersion(version int64) bool {
-	return s.stampsCommits() && version >= s.Number(PropTimestampsSince, 0)
+	return s.stampsCommits() && version >= s.Number(s.timestampProperty(PropTimestampsSince), 0)
 }
 
 // CommitTime is when a version was committed.
@@ -120,7 +120,7 @@ func (s *Snapshot) VersionAt(ctx context.Context, at time.Time) (int64, error) {
 			return 0, err
 		}
 		// File dates and in-commit timestamps do not compare with each other.
-		stamped := at.UnixMilli() >= s.Number(PropTimestampsSinceTime, at.UnixMilli())
+		stamped := at.UnixMilli() >= s.Number(s.timestampProperty(PropTimestampsSinceTime), at.UnixMilli())
 		versions = slices.DeleteFunc(versions, func(v int64) bool { return s.stampsVersion(v) != stamped })
 	}
 	times, err := s.CommitTimes(ctx, versions)

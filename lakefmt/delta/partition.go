@@ -2,7 +2,9 @@ package delta
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"time"
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/column"
@@ -26,24 +28,70 @@ func (p PartitionValues) text(f schema.Field) string {
 }
 
 // Partition returns the value that a partition column has throughout a file.
-func (a *Add) Partition(f schema.Field) (any, error) {
+// It reads a timestamp that names no time zone in UTC.
+func (a *Add) Partition(f schema.Field) (any, error) { return a.PartitionIn(f, nil) }
+
+// PartitionIn is Partition for a reader in some time zone. Nil is UTC.
+//
+// A timestamp that names no zone is the clock time of its writer, whose zone the log does
+// not record. Spark takes that for the reader's own, and so do we.
+func (a *Add) PartitionIn(f schema.Field, zone *time.Location) (any, error) {
 	text := a.PartitionValues.text(f)
 	if text == "" {
 		return nil, nil
 	}
-	value, ok := column.Parse(f.Type, text)
+	value, ok := parsePartition(f.Type, text)
 	if !ok {
 		return nil, fault.Corrupt.New("%s: the value of partition column %s is not a valid %s", a.Path, f.Name, f.Type)
+	}
+	if f.Type.Kind == schema.Timestamp && zone != nil && zone != time.UTC && !namesZone.MatchString(text) {
+		return column.InstantOf(value.(int64), zone), nil
 	}
 	return value, nil
 }
 
+var namesZone = regexp.MustCompile(`:.*[Z+-]`)
+
+func parsePartition(t schema.Type, text string) (any, bool) {
+	if t.Interval != "" {
+		return column.ParseInterval(t, text)
+	}
+	if t.Kind.IsTime() && strings.IndexByte(text, '-') > len("9999") && text[0] != '+' {
+		text = "+" + text // not every writer gives a long year its sign
+	}
+	return column.Parse(t, text)
+}
+
 // SpellPartition returns a value as the log spells it.
 func SpellPartition(f schema.Field, value any) string {
-	if value == nil {
+	switch {
+	case value == nil:
 		return ""
+	case f.Type.Interval != "":
+		return column.FormatInterval(f.Type, value.(int64))
+	default:
+		return column.Format(f.Type, value)
 	}
-	return column.Format(f.Type, value)
+}
+
+// RespellPartition is SpellPartition for a row that comes from this file, and was read in some
+// time zone. If the row still has the file's value, it keeps the file's spelling, which
+// may mean more to another reader than it does to us.
+func (a *Add) RespellPartition(f schema.Field, value any, zone *time.Location) string {
+	old, err := a.PartitionIn(f, zone)
+	if err == nil && SpellPartition(f, old) == SpellPartition(f, value) {
+		return a.PartitionValues.text(f)
+	}
+	return SpellPartition(f, value)
+}
+
+// AsPartition returns a value as a scan would give it back from a partition column:
+// NULL for an empty string, and a CHAR padded.
+func AsPartition(f schema.Field, value any) any {
+	if value == "" {
+		return nil
+	}
+	return column.PadValue(f.Type, value)
 }
 
 // PartitionDir is the folder that Hive's convention gives to a partition.

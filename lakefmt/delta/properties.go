@@ -147,5 +147,5 @@ func (s *Snapshot) StoresPartitions() bool {
 }
 
 func (s *Snapshot) stampsCommits() bool {
-	return s.Enabled(PropCommitTimestamps) && s.Protocol.Supports(InCommitTimestamp)
+	return s.Enabled(s.timestampProperty(PropCommitTimestamps)) && s.Protocol.Supports(InCommitTimestamp)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"dredge/internal/fault"
+	"dredge/lakefmt/schema"
 )
 
 // A Protocol says what a reader and a writer of the table must understand.
@@ -45,6 +46,7 @@ const (
 	VariantType           = "variantType"
 	CheckpointProtection  = "checkpointProtection"
 	MaterializePartitions = "materializePartitionColumns"
+	Collations            = "collations"
 )
 
 // features decides what we may read and write. Each entry has the lowest
@@ -66,6 +68,7 @@ var features = map[string]struct{ reader, writer int }{
 	InCommitTimestamp:     {1, 7},
 	CheckpointProtection:  {1, 7},
 	MaterializePartitions: {1, 7},
+	Collations:            {1, 7},
 	DeletionVectors:       {3, 7},
 	TimestampNTZ:          {3, 7},
 	V2Checkpoint:          {3, 7},
@@ -77,6 +80,27 @@ var features = map[string]struct{ reader, writer int }{
 // earlyNames are what some features were called before they were final.
 var earlyNames = map[string]string{
 	"typeWidening-preview": TypeWidening, "variantType-preview": VariantType, "liquid": Clustering,
+	"inCommitTimestamp-preview": InCommitTimestamp, "collations-preview": Collations,
+}
+
+// PreviewSuffix ends the names that Delta 3.2 gives to the properties of in-commit timestamps.
+const PreviewSuffix = "-preview"
+
+// timestampProperty returns the name that a property of in-commit timestamps has in this table.
+func (s *Snapshot) timestampProperty(name string) string {
+	if s.Enabled(PropCommitTimestamps + PreviewSuffix) {
+		return name + PreviewSuffix
+	}
+	return name
+}
+
+// WithCollations is With for a table whose columns change. One that gets its first
+// collation needs the feature. One that has had some without it is left as it is.
+func (p *Protocol) WithCollations(before, after schema.Type) *Protocol {
+	if before.HasCollation() || !after.HasCollation() {
+		return p
+	}
+	return p.With(Collations, DomainMetadata)
 }
 
 func finalName(name string) string {

@@ -83,7 +83,9 @@ func (s Stats) Range(key StatsKey) (r column.Range) {
 		return r
 	}
 	lowest := gjson.Get(s.json, key.min)
-	r.Min, r.Max = widen(key.t, lowest, -1), widen(key.t, gjson.Get(s.json, key.max), 1)
+	if hasBounds(key.t) {
+		r.Min, r.Max = widen(key.t, lowest, -1), widen(key.t, gjson.Get(s.json, key.max), 1)
+	}
 	if r.Min != nil && r.Max != nil && column.Compare(r.Min, r.Max) > 0 {
 		return column.Range{}
 	}
@@ -124,8 +126,8 @@ func widen(t schema.Type, bound gjson.Result, sign int64) any {
 			return f - math.Abs(f)*1e-6 - 1e-44
 		}
 		return nil
-	case t.Kind.IsTime() && text < "1583":
-		return nil // its writer may have used the Julian calendar
+	case t.Kind.IsTime() && text < "1583", t.Kind == schema.Timestamp && text < "1900-01-02":
+		return nil // its writer may have used the legacy calendar, or its year has a sign
 	case t.Kind == schema.Timestamp && !strings.HasSuffix(text, "Z"):
 		return v + sign*61e6 // its zone offset may have lost its seconds
 	case t.Kind == schema.Timestamp, t.Kind == schema.TimestampNTZ:

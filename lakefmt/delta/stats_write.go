@@ -75,8 +75,10 @@ func (s *Snapshot) Measure(f *parquet.File, indexed []schema.Path, source Stats)
 		if err != nil {
 			return "", err
 		}
-		mins.add(path, spellBound(t, summary.Min, s.statsPrefixBytes(), column.TruncateDown))
-		maxes.add(path, spellBound(t, summary.Max, s.statsPrefixBytes(), column.TruncateUp))
+		if hasBounds(t) {
+			mins.add(path, spellBound(t, summary.Min, s.statsPrefixBytes(), column.TruncateDown))
+			maxes.add(path, spellBound(t, summary.Max, s.statsPrefixBytes(), column.TruncateUp))
+		}
 		nulls.add(path, strconv.AppendInt(nil, summary.Nulls, 10))
 	}
 	text := `{"numRecords":` + strconv.Itoa(f.NumRows()) + `,"minValues":` + mins.close() + `,"maxValues":` + maxes.close() + `,"nullCount":` + nulls.close()
@@ -85,6 +87,11 @@ func (s *Snapshot) Measure(f *parquet.File, indexed []schema.Path, source Stats)
 	}
 	return text + "}", nil
 }
+
+// hasBounds reports whether the log's minimum and maximum of a type mean the same to everyone.
+// The protocol gives intervals none. It has those of a collated string in the order of
+// bytes, but a Spark that does not know the feature writes and reads them in the collation's.
+func hasBounds(t schema.Type) bool { return t.Interval == "" && t.Collation == "" }
 
 // spellBound returns nil for a bound that JSON, or other readers, cannot hold.
 func spellBound(t schema.Type, value any, limit int, truncate func(string, int) string) []byte {
@@ -101,10 +108,10 @@ func spellBound(t schema.Type, value any, limit int, truncate func(string, int) 
 		}
 		value = v
 	case int64:
-		if t.Kind == schema.Date {
-			v *= column.MicrosPerDay
-		}
 		at := time.UnixMicro(v).UTC()
+		if t.Kind == schema.Date {
+			at = column.Midnight(v)
+		}
 		switch {
 		case t.Kind.IsTime() && (at.Year() < 1 || at.Year() > 9999):
 			return nil

@@ -18,7 +18,8 @@ type Column struct {
 	field  schema.Field
 	root   *binding
 	leaves []*node // the leaves to read, which bindings refer to by position
-	// byPresence is set if a leaf is read only for its ancestors' NULLs.
+	// byPresence is set if the leaves that hold values do not spell all of the column's
+	// shape: which structs are NULL, or how many items an array or a map has.
 	byPresence bool
 }
 
@@ -33,6 +34,8 @@ type binding struct {
 	// leaf is the position of a leaf at or below node. Its levels give the shape.
 	leaf    int
 	convert conversion
+	// rebases is set if convert takes the values out of a legacy calendar.
+	rebases bool
 }
 
 // Column finds a field in the file: by field id if asked, or else by name.
@@ -59,13 +62,18 @@ func (f *File) Column(path schema.Path, byID bool) (*Column, error) {
 // Stored reports whether the file holds the column at all.
 func (c *Column) Stored() bool { return c.root.node != nil }
 
-func (c *Column) bind(t schema.Type, n *node, isElement, byID bool) (b *binding, err error) {
-	b = &binding{t: t, arrow: column.ArrowType(t), leaf: len(c.leaves)}
-	if n == nil || t.Kind == schema.Void {
+func (c *Column) bind(t schema.Type, n *node, isElement, byID bool) (*binding, error) {
+	b := &binding{t: t, arrow: column.ArrowType(t), leaf: len(c.leaves)}
+	if n == nil {
 		return b, nil
 	}
 	l, isList := n.asList(isElement)
-	if _, alwaysNull := n.annotation().(*format.NullType); alwaysNull && !isList {
+	_, alwaysNull := n.annotation().(*format.NullType)
+	if t.Kind == schema.Void && alwaysNull && n.isLeaf() {
+		// It holds no value, but its levels tell an empty array from a NULL one.
+		c.leaves = append(c.leaves, n)
+	}
+	if t.Kind == schema.Void || alwaysNull && !isList {
 		return b, nil
 	}
 	b.node, b.repeated = n, l.repeated
@@ -73,8 +81,7 @@ func (c *Column) bind(t schema.Type, n *node, isElement, byID bool) (b *binding,
 	switch {
 	case !t.Kind.IsNested() && !isList && n.isLeaf():
 		c.leaves = append(c.leaves, n)
-		b.convert, err = conversionTo(t, n)
-		return b, err
+		return b, b.setConversion(c.file)
 	case isList && len(l.items) == len(t.Fields) && (t.Kind == schema.Array || t.Kind == schema.Map):
 		children = l.items
 	case !isList && !n.isLeaf() && (t.Kind == schema.Struct || t.Kind == schema.Variant):
@@ -92,12 +99,26 @@ func (c *Column) bind(t schema.Type, n *node, isElement, byID bool) (b *binding,
 		if err != nil {
 			return nil, err
 		}
+		if isList && bound.leaf == len(c.leaves) {
+			c.byPresence = true
+		}
 		b.children = append(b.children, bound)
 	}
 	if b.leaf == len(c.leaves) {
 		c.leaves, c.byPresence = append(c.leaves, n.firstLeaf()), true
 	}
 	return b, nil
+}
+
+func (b *binding) setConversion(f *File) (err error) {
+	b.convert, err = conversionTo(b.t, b.node)
+	if err != nil || !b.t.Kind.IsTime() {
+		return err
+	}
+	if rebased := f.Calendar().rebased(b.t, b.node, b.convert); rebased != nil {
+		b.convert, b.rebases = rebased, true
+	}
+	return nil
 }
 
 // flat returns the leaf of a column that is neither nested nor missing.

@@ -11,22 +11,28 @@ import (
 	"dredge/lakefmt/schema"
 )
 
-// storable reports whether a type has a place in a file. Delta never stores void.
+// storable reports whether a column has a place in a file. Void has none, nor has a struct without fields.
 func storable(t schema.Type) bool {
-	switch t.Kind {
-	case schema.Struct:
-		return slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return storable(f.Type) })
-	case schema.Array, schema.Map:
-		return !t.Contains(schema.Void)
-	default:
-		return t.Kind != schema.Void
+	if t.Kind == schema.Struct {
+		return slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return f.Type.Kind == schema.Void || storable(f.Type) })
 	}
+	isUnstorable := func(f schema.Field) bool { return f.Type.Kind != schema.Void && !storable(f.Type) }
+	return t.Kind != schema.Void && !slices.ContainsFunc(t.Fields, isUnstorable)
 }
 
-func groupElement(name string, repetition format.FieldRepetitionType, fields []schema.Field) []format.SchemaElement {
+// storesChild reports whether a file has a node for a child of a nested type. Delta leaves void
+// out, but where nothing else would say what is NULL or empty, a leaf without values does.
+func storesChild(parent schema.Type, child schema.Field) bool {
+	if child.Type.Kind != schema.Void {
+		return storable(child.Type)
+	}
+	return parent.Kind != schema.Struct || !slices.ContainsFunc(parent.Fields, func(f schema.Field) bool { return storable(f.Type) })
+}
+
+func groupElement(name string, repetition format.FieldRepetitionType, t schema.Type) []format.SchemaElement {
 	elements := []format.SchemaElement{{Name: name, RepetitionType: thrift.New(repetition), NumChildren: thrift.New[int32](0)}}
-	for _, f := range fields {
-		if storable(f.Type) {
+	for _, f := range t.Fields {
+		if storesChild(t, f) {
 			elements = append(elements, elementsOf(f)...)
 			elements[0].NumChildren.V++
 		}
@@ -37,7 +43,7 @@ func groupElement(name string, repetition format.FieldRepetitionType, fields []s
 // elementsOf spells a field as Spark does, with timestamps as microseconds.
 func elementsOf(f schema.Field) []format.SchemaElement {
 	e := format.SchemaElement{Name: f.Stored(), FieldID: f.ID, RepetitionType: thrift.New(format.Required)}
-	if f.Nullable {
+	if f.Nullable || f.Type.Kind == schema.Void {
 		e.RepetitionType.V = format.Optional
 	}
 	annotate := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
@@ -46,14 +52,17 @@ func elementsOf(f schema.Field) []format.SchemaElement {
 	var below []format.SchemaElement
 	switch t := f.Type; t.Kind {
 	case schema.Struct, schema.Variant:
-		group := groupElement("", format.Required, t.Fields)
+		group := groupElement("", format.Required, t)
 		e.NumChildren, below = group[0].NumChildren, group[1:]
 	case schema.Array:
 		annotate(&format.ListType{}, deprecated.List)
-		e.NumChildren, below = thrift.New[int32](1), groupElement("list", format.Repeated, t.Fields)
+		e.NumChildren, below = thrift.New[int32](1), groupElement("list", format.Repeated, t)
 	case schema.Map:
 		annotate(&format.MapType{}, deprecated.Map)
-		e.NumChildren, below = thrift.New[int32](1), groupElement("key_value", format.Repeated, t.Fields)
+		e.NumChildren, below = thrift.New[int32](1), groupElement("key_value", format.Repeated, t)
+	case schema.Void:
+		e.Type.Set(format.Int32)
+		e.LogicalType.Value = &format.NullType{}
 	case schema.Byte, schema.Short:
 		e.Type.Set(format.Int32)
 		annotate(&format.IntType{BitWidth: int8(column.IntBits(t.Kind)), IsSigned: true}, deprecated.Int8+deprecated.ConvertedType(t.Kind-schema.Byte))

@@ -12,11 +12,24 @@ import (
 // Exact returns a field with each timestamp that this file stores as
 // nanoseconds or INT96 marked so. Reading and writing such a field moves its
 // values as they are stored, where a plain timestamp is cut to microseconds.
+// Likewise it marks the values that must stay in the legacy calendar of CalendarToKeep.
 func (f *File) Exact(field schema.Field, byID bool) schema.Field {
 	if c, err := f.Column(schema.Path{field}, byID); err == nil { // reading reports any mismatch
 		field.Type = c.root.exact()
 	}
+	if HasCalendar(field.Type) && f.CalendarToKeep().IsLegacy() {
+		field.Type = markLegacy(field.Type)
+	}
 	return field
+}
+
+func markLegacy(t schema.Type) schema.Type {
+	t.Legacy = t.Kind == schema.Date || t.Kind == schema.Timestamp
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i].Type = markLegacy(f.Type)
+	}
+	return t
 }
 
 func (b *binding) exact() schema.Type {

@@ -19,10 +19,7 @@ import (
 // No writer's copy of the schema is among them. A Delta reader takes the schema
 // from the log, and a copy can hold comments, defaults and an enum's values.
 var keptKeys = []string{
-	"org.apache.spark.version",
-	"org.apache.spark.legacyDateTime",
-	"org.apache.spark.legacyINT96",
-	"org.apache.spark.timeZone",
+	keySparkVersion, keyLegacyTimes, keyLegacyInt96, keyTimeZone, keyUndeclared,
 	"writer.time.zone", // Hive and Trino
 	"writer.date.proleptic",
 	"writer.zone.conversion.legacy",

@@ -21,6 +21,15 @@ func (c *Column) rangeOf(b bounds) (r column.Range) {
 	if column.Compare(r.Min, r.Max) > 0 { // the stored type does not sort as the column's does
 		return column.Range{}
 	}
+	if c.root.rebases {
+		// Rebasing does not keep early timestamps in order, and its result depends on the reader.
+		if isEarly(c.root.t.Kind, r.Min.(int64)) {
+			r.Min = nil
+		}
+		if isEarly(c.root.t.Kind, r.Max.(int64)) {
+			r.Max = nil
+		}
+	}
 	return r
 }
 

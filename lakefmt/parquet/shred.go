@@ -32,7 +32,7 @@ func newColumnEncoder(t schema.Type, n *node, codec format.CompressionCodec) (e 
 		nodes = nodes[0].children
 	}
 	for i, f := range t.Fields {
-		if storable(f.Type) && err == nil {
+		if storesChild(t, f) && err == nil {
 			e.children[i], err = newColumnEncoder(f.Type, nodes[0], codec)
 			nodes = nodes[1:]
 		}

@@ -90,8 +90,12 @@ func (f *File) wantedLeaves(edit Edit) (wanted []bool, put []NewColumn, err erro
 			return nil, nil, err
 		}
 		if spare = c; c.byPresence {
-			// All of a struct's stored fields are gone, yet its NULLs must stay.
-			put = append(put, NewColumn{field, c.Kept(edit.Drop)})
+			// No leaf that stays would say what is NULL or empty, so the column is encoded anew.
+			exact, err := f.Column(schema.Path{f.Exact(field, edit.ByID)}, edit.ByID)
+			if err != nil {
+				return nil, nil, err
+			}
+			put = append(put, NewColumn{exact.field, exact.Kept(edit.Drop)})
 			continue
 		}
 		for _, leaf := range c.leaves {

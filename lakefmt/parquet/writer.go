@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -51,17 +52,26 @@ func NewWriter(to Target, fields []schema.Field, codec Codec) (*Writer, error) {
 			return nil, fault.Unsupported.New("column %s is %s, which Delta cannot store", f.Name, f.Type)
 		}
 	}
-	elements := groupElement("schema", format.Required, fields)
-	if elements[0].RepetitionType.Reset(); len(elements) == 1 {
+	if !slices.ContainsFunc(fields, func(f schema.Field) bool { return storable(f.Type) }) {
 		return nil, fault.Invalid.New("a data file needs a column that is neither void nor a partition column")
 	}
+	elements := groupElement("schema", format.Required, schema.StructOf(fields...))
+	elements[0].RepetitionType.Reset()
 	out, err := newOutput(to, elements)
 	if err != nil {
 		return nil, err
 	}
 	out.footer.CreatedBy = "dredge version 1.0.0 (build unknown)"
 	w := &Writer{to: to, out: out, fields: fields, codec: codec}
+	w.SetCalendar(Calendar{})
 	return w, w.startGroup()
+}
+
+// SetCalendar declares the calendar that the file's values are in. It changes none of them.
+func (w *Writer) SetCalendar(c Calendar) {
+	if HasCalendar(schema.StructOf(w.fields...)) {
+		w.out.footer.Properties = c.properties()
+	}
 }
 
 // OmitTextBounds keeps the least and the greatest strings out of the file's statistics. Call it before Write.

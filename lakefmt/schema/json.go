@@ -57,7 +57,9 @@ func parseType(tree any, depth int) (Type, error) {
 			field, _ := item.(map[string]any)
 			name, _ := field["name"].(string)
 			metadata, _ := field["metadata"].(map[string]any)
-			t.Fields = append(t.Fields, Field{Name: name, Type: child(field["type"]), Nullable: field["nullable"] != false, Metadata: metadata})
+			f := Field{Name: name, Type: child(field["type"]), Nullable: field["nullable"] != false, Metadata: metadata}
+			f.readTextMetadata()
+			t.Fields = append(t.Fields, f)
 		}
 	default:
 		err = fault.Corrupt.New("the table's schema has a field with no type")
@@ -74,6 +76,9 @@ func ParsePrimitive(name string) (Type, error) {
 		}
 		return DecimalOf(precision, scale), nil
 	}
+	if interval, ok := IntervalOf(name); ok {
+		return interval, nil
+	}
 	switch k := slices.Index(kindNames[:Struct], name); {
 	case name == "decimal":
 		return DecimalOf(10, 0), nil
@@ -87,28 +92,28 @@ func ParsePrimitive(name string) (Type, error) {
 
 // JSON spells t as a schemaString.
 func (t Type) JSON() string {
-	text, err := json.Marshal(t.tree())
+	text, err := json.Marshal(t.tree(true))
 	if err != nil {
 		panic(err) // metadata only ever holds what JSON can
 	}
 	return string(text)
 }
 
-func (t Type) tree() any {
+func (t Type) tree(isTable bool) any {
 	switch t.Kind {
 	case Array:
 		return struct {
 			Type         string `json:"type"`
 			ElementType  any    `json:"elementType"`
 			ContainsNull bool   `json:"containsNull"`
-		}{"array", t.Fields[0].Type.tree(), t.Fields[0].Nullable}
+		}{"array", t.Fields[0].Type.tree(false), t.Fields[0].Nullable}
 	case Map:
 		return struct {
 			Type              string `json:"type"`
 			KeyType           any    `json:"keyType"`
 			ValueType         any    `json:"valueType"`
 			ValueContainsNull bool   `json:"valueContainsNull"`
-		}{"map", t.Fields[0].Type.tree(), t.Fields[1].Type.tree(), t.Fields[1].Nullable}
+		}{"map", t.Fields[0].Type.tree(false), t.Fields[1].Type.tree(false), t.Fields[1].Nullable}
 	case Struct:
 		type field struct {
 			Name     string         `json:"name"`
@@ -118,10 +123,7 @@ func (t Type) tree() any {
 		}
 		fields := make([]field, len(t.Fields))
 		for i, f := range t.Fields {
-			if f.Metadata == nil {
-				f.Metadata = map[string]any{}
-			}
-			fields[i] = field{f.Name, f.Type.tree(), f.Nullable, f.Metadata}
+			fields[i] = field{f.Name, f.Type.tree(false), f.Nullable, f.storedMetadata(isTable)}
 		}
 		return struct {
 			Type   string  `json:"type"`

@@ -77,6 +77,16 @@ type Type struct {
 	Kind             Kind
 	Precision, Scale int32
 	Fields           []Field
+
+	// Length is set for a string that is a CHAR or a VARCHAR.
+	Length Length
+	// Collation, such as "spark.UTF8_LCASE", is set for a string that does not compare by bytes.
+	Collation string
+	// Interval, such as "interval day to second", is set for a number that counts months or microseconds.
+	Interval string
+	// Legacy marks a date or a timestamp whose values are only being moved from
+	// one file to another, and so stay in the legacy calendar of those files.
+	Legacy bool
 }
 
 // A Field is a named child of a type.
@@ -143,8 +153,10 @@ func (t Type) Names() []string {
 	return names
 }
 
-// Plain returns the type without what ties it to one table: physical names, ids and NOT NULL.
+// Plain returns the type without what ties it to one table: physical names,
+// ids, NOT NULL, lengths and collations. An interval becomes the number that it is read as.
 func (t Type) Plain() Type {
+	t.Length, t.Collation, t.Interval = Length{}, "", ""
 	t.Fields = slices.Clone(t.Fields)
 	for i, f := range t.Fields {
 		t.Fields[i] = Field{Name: f.Name, Type: f.Type.Plain(), Nullable: t.Kind != Variant && (t.Kind != Map || i > 0)}
@@ -166,15 +178,18 @@ func (t Type) Contains(k Kind) bool {
 	return t.Kind == k || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Contains(k) })
 }
 
-// Equal compares kinds, parameters and child names, but not nullability.
+// Equal compares kinds, parameters and child names, but not nullability, nor what Plain takes from a flat type.
 func (t Type) Equal(other Type) bool {
-	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
+	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale && t.Legacy == other.Legacy &&
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
 			return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type)
 		})
 }
 
 func (t Type) String() string {
+	if t.Interval != "" {
+		return t.Interval
+	}
 	parts := make([]string, len(t.Fields))
 	for i, f := range t.Fields {
 		parts[i] = f.Type.String()

@@ -17,6 +17,8 @@ func (t Type) Digits() Type {
 // WidensTo reports whether Delta's type widening allows this change.
 func (t Type) WidensTo(wider Type) bool {
 	switch {
+	case t.Interval != wider.Interval:
+		return false
 	case t.Kind.IsInteger() && wider.Kind.IsInteger():
 		return t.Kind <= wider.Kind
 	case wider.Kind == Double:

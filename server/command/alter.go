@@ -275,6 +275,11 @@ func (a *altering) alter(f *schema.Field, c dialect.AlterColumn) error {
 		if metadata[delta.MetaDefault] = *c.Default; *c.Default == "" {
 			delete(metadata, delta.MetaDefault)
 		}
+	case f.Type.Kind == schema.String && c.Type.Kind == schema.String:
+		if !f.Type.Length.WidensTo(c.Type.Length) {
+			return fault.Invalid.New("column %s cannot change to %s: it can only become a STRING, or a VARCHAR that is no shorter", f.Name, c.Type.Length)
+		}
+		f.Type.Length = c.Type.Length
 	case !f.Type.Equal(*c.Type):
 		if !f.Type.WidensTo(*c.Type) || !a.before.Enabled(delta.PropTypeWidening) || a.before.StoresPartitions() {
 			return fault.Invalid.New("column %s cannot change from %s to %s: a type can only widen, and only where %s is true", f.Name, f.Type, c.Type, delta.PropTypeWidening)

@@ -145,7 +145,7 @@ func (w *writing) checkPartitionNames(s *delta.Snapshot, names []string) error {
 
 // partition returns the values of a PARTITION clause, and the files that an overwrite of it replaces.
 func (w *writing) partition(t *translate.Translator, s *delta.Snapshot, set []dialect.Assignment) (dml.Values, []*delta.Add, error) {
-	fixed, scan := dml.Values{}, exec.Scan{Snapshot: s, Files: s.Files, Columns: map[expr.Slot]schema.Path{}}
+	fixed, scan := dml.Values{}, exec.Scan{Snapshot: s, Files: s.Files, Columns: map[expr.Slot]schema.Path{}, Zone: t.Zone}
 	for _, a := range set {
 		at, err := w.column(a.Column[0])
 		if err != nil {
@@ -156,6 +156,7 @@ func (w *writing) partition(t *translate.Translator, s *delta.Snapshot, set []di
 		if err != nil {
 			return nil, nil, err
 		}
+		v = delta.AsPartition(f, v)
 		c := t.NewColumn(f.Type)
 		fixed[at], scan.Columns[c.Slot] = expr.Constant{Value: v, Of: f.Type}, schema.Path{f}
 		if scan.Filter = append(scan.Filter, expr.Compare{Op: expr.Equal, Left: c, Right: fixed[at]}); v == nil {

@@ -145,7 +145,6 @@ func (p *pseudonymizing) tagTable() (dml.Statement, error) {
 		if i == 0 || c.Type.Kind == schema.String {
 			c.Field = policy.WithTags(c.Field, map[string]string{policy.TagPseudonym: p.Lookup.Table})
 			c.Type = text
-			delete(c.Metadata, dialect.MetaLength)
 		}
 		at := columns.Index(c.Name)
 		if at < 0 {

@@ -2,11 +2,9 @@ package command
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -45,6 +43,7 @@ func metaText(f schema.Field, key string) string {
 // writing binds a table's stored expressions. They read a row whose slots are the columns' positions.
 func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*writing, error) {
 	w := &writing{runner: r, table: s, columns: s.Schema, rules: &dml.Rules{Columns: s.Schema.Fields, Generated: dml.Values{}}, defaults: dml.Values{}}
+	w.rules.Partitions = s.Partitions
 	row := make([]expr.Expr, len(s.Schema.Fields))
 	for at, f := range s.Schema.Fields {
 		row[at] = expr.Column{Slot: expr.Slot(at), Of: f.Type}
@@ -85,7 +84,6 @@ func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*w
 		if id := dml.IdentityOf(s, at); id != nil {
 			w.defaults[at], w.identities = id, append(w.identities, id)
 		}
-		w.checkLength(row[at], f)
 	}
 	return w, nil
 }
@@ -134,19 +132,6 @@ func (r *runner) bindStored(statement *translate.Translator, s *delta.Snapshot, 
 	}
 	t := statement.Apart()
 	return t, exprs[0], t.Define(translate.ColumnsOf(from), s.Schema.Names(), row)
-}
-
-func (w *writing) checkLength(c expr.Expr, f schema.Field) {
-	var limit int
-	declared := metaText(f, dialect.MetaLength)
-	if _, err := fmt.Sscanf(strings.TrimPrefix(declared, "var"), "char(%d)", &limit); err != nil {
-		return
-	}
-	fits := &expr.Call{Args: []expr.Expr{c}, Returns: schema.Of(schema.Boolean), Func: func(args []any) (any, error) {
-		text, _ := args[0].(string)
-		return len(text) <= limit || utf8.RuneCountInString(strings.TrimRight(text, " ")) <= limit, nil
-	}}
-	w.rules.Checks = append(w.rules.Checks, dml.Check{Name: "the length of column " + f.Name + ", " + declared, Condition: expr.Holds{Of: fits}})
 }
 
 // column finds a column that a statement gives a value to.

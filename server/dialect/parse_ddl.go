@@ -2,7 +2,9 @@ package dialect
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/schema"
@@ -136,7 +138,7 @@ func (p *parser) column(name string, constraints *[]Constraint) Column {
 	c := Column{Field: p.dataType(0)}
 	for c.Name = name; ; {
 		switch always := p.sees("GENERATED ALWAYS"); {
-		case p.fieldOption(&c.Field), p.mySQLOption():
+		case p.fieldOption(&c.Field), p.collation(), p.mySQLOption():
 		case p.accept("DEFAULT"):
 			c.Default = p.operand()
 		case p.sees("AUTO_INCREMENT"):
@@ -176,9 +178,6 @@ func (p *parser) fieldOption(f *schema.Field) bool {
 	}
 	return true
 }
-
-// MetaLength is where Spark keeps the length of a CHAR or VARCHAR column.
-const MetaLength = "__CHAR_VARCHAR_TYPE_STRING"
 
 var typeNames = map[schema.Kind][]string{
 	schema.Boolean: {"BOOLEAN", "BOOL"}, schema.Byte: {"TINYINT", "BYTE"}, schema.Short: {"SMALLINT", "SHORT"},
@@ -224,10 +223,32 @@ func (p *parser) dataType(depth int) schema.Field {
 		if f.Type, err = schema.ParsePrimitive(fmt.Sprintf("decimal(%d,%d)", sizes[0], sizes[1])); err != nil {
 			panic(failure{err})
 		}
-	case (name.is("VARCHAR") || name.is("CHAR")) && len(sizes) == 1 && depth == 0:
-		f.Metadata[MetaLength] = fmt.Sprintf("varchar(%d)", sizes[0])
+	case name.is("VARCHAR") && len(sizes) == 1:
+		f.Type.Length = p.length(schema.Varchar, sizes[0], math.MaxInt32)
+	case name.is("CHAR") && len(sizes) == 1:
+		f.Type.Length = p.length(schema.Char, sizes[0], schema.MaxPadding)
 	}
+	p.collation()
 	return f
+}
+
+func (p *parser) length(kind string, characters, limit int64) schema.Length {
+	if characters < 0 || characters > limit {
+		panic(failure{fault.Invalid.New("the length of a %s must be from 0 to %d", kind, limit)})
+	}
+	return schema.Length{Kind: kind, Characters: int(characters)}
+}
+
+// collation passes a column's COLLATE, if that compares by bytes as Dredge does.
+func (p *parser) collation() bool {
+	if !p.accept("COLLATE") {
+		return false
+	}
+	name := strings.ToLower(p.key())
+	if name != "binary" && name != "utf8_binary" && !strings.HasSuffix(name, "_bin") {
+		p.unsupported("Dredge compares strings by bytes, and creates no column with another collation; leave it out")
+	}
+	return true
 }
 
 func (p *parser) nestedType(kind schema.Kind, depth int) schema.Type {

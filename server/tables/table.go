@@ -185,6 +185,9 @@ func (t *Table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, e
 	if err != nil {
 		return nil, err
 	}
+	if t.pushed == nil {
+		plan.Source = exec.InZone(plan.Source, convert.Zone)
+	}
 	var columns []expr.Expr
 	for _, at := range t.positions() {
 		if err := t.CheckUse(t.Columns.Fields[at : at+1]); err != nil && s.Changing {

@@ -271,7 +271,7 @@ var timeParts = map[string]func(time.Time) int{
 	"weekday":   func(at time.Time) int { return (int(at.Weekday()) + 6) % 7 },
 }
 
-func dayNumber(at time.Time) int { return int(column.FloorDiv(at.UnixMicro(), column.MicrosPerDay)) }
+func dayNumber(at time.Time) int { return int(column.DayOf(at)) }
 
 // clock translates a date or a timestamp to what the session's clock shows.
 func (t *Translator) clock(e sql.Expression) (expr.Expr, error) {

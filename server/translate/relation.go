@@ -214,7 +214,7 @@ func (t *Translator) scan(table *tables.Table) *Relation {
 		c := t.NewColumn(f.Type)
 		paths[c.Slot], r.Columns, r.slots = schema.Path{f}, append(r.Columns, c), append(r.slots, c.Slot)
 	}
-	r.Plan.Source, r.rows = table.Source(paths), t.estimatedRows(table)
+	r.Plan.Source, r.rows = exec.InZone(table.Source(paths), t.Zone), t.estimatedRows(table)
 	for slot, path := range paths {
 		t.slots[slot] = slotInfo{scan: r.Scan(), path: path, column: slot, table: table.Table, tableRows: r.rows}
 	}

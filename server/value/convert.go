@@ -54,7 +54,7 @@ func (c Converter) ToSQL(v any, t schema.Type) any {
 		case schema.Integer:
 			return int32(v)
 		case schema.Date:
-			return time.UnixMicro(v * column.MicrosPerDay).UTC()
+			return column.Midnight(v)
 		case schema.Timestamp:
 			return relabel(time.UnixMicro(v).In(c.Zone), time.UTC)
 		case schema.TimestampNTZ:
@@ -80,7 +80,11 @@ func Natural(ctx context.Context, v any) (any, schema.Type, error) {
 	case float64:
 		return v, schema.Of(schema.Double), nil
 	case time.Time:
-		return relabel(v, time.UTC).UnixMicro(), schema.Of(schema.TimestampNTZ), nil
+		clock := relabel(v, time.UTC)
+		if micros, fits := column.Micros(clock); fits {
+			return micros, schema.Of(schema.TimestampNTZ), nil
+		}
+		return column.DayOf(clock), schema.Of(schema.Date), nil // only a date lies so far off
 	case *apd.Decimal:
 		number, t := Number(v.Text('f'))
 		// Its zeros at the end say how many places a calculation with it is shown with.
@@ -146,7 +150,8 @@ func (c Converter) Convert(v any, from, to schema.Type) (any, bool) {
 		return column.Convert(c.ToSQL(v, from).(time.Time).UnixMicro(), clock, to)
 	case from.Kind == schema.String:
 		at, ok := column.ParseTime(v.(string), c.Zone)
-		return at.UnixMicro(), ok
+		micros, fits := column.Micros(at)
+		return micros, ok && fits
 	}
 	micros, ok := column.Convert(v, from, clock)
 	if !ok {

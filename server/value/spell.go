@@ -57,7 +57,7 @@ func (c Converter) speller(ctx *sql.Context, a arrow.Array, t schema.Type, as sq
 	case k == schema.Date:
 		values := column.Longs(a)
 		return func(dst []byte, row int) ([]byte, error) {
-			return appendDate(dst, time.UnixMicro(values[row]*column.MicrosPerDay).UTC()), nil
+			return appendDate(dst, column.Midnight(values[row])), nil
 		}
 	case k.IsTime():
 		values, zone, hasFraction := column.Longs(a), time.UTC, as.(sql.DatetimeType).Precision() > 0
@@ -103,7 +103,7 @@ func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), b
 func appendDate(dst []byte, at time.Time) []byte {
 	year, month, day := at.Date()
 	if year < 0 || year > 9999 {
-		return at.AppendFormat(dst, time.DateOnly)
+		return append(dst, column.FormatTime(at, time.DateOnly)...)
 	}
 	dst = append(appendPair(appendPair(dst, year/100), year%100), '-')
 	return appendPair(append(appendPair(dst, int(month)), '-'), day)

@@ -123,6 +123,9 @@ func respell(add *delta.Add, names []string, partitions []schema.Field) error {
 			return fault.Invalid.New("%w", err)
 		}
 		values[f.Name] = delta.SpellPartition(f, value)
+		if f.Type.Kind == schema.Timestamp { // the folder's name may not say which time zone it is in
+			values[f.Name] = add.PartitionValues[names[i]]
+		}
 	}
 	add.PartitionValues = values
 	return nil

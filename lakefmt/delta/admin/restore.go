@@ -89,6 +89,7 @@ func Succeed(now *delta.Snapshot, metadata *delta.Metadata) *delta.Metadata {
 	own := map[string]string{}
 	for _, name := range []string{delta.PropTimestampsSince, delta.PropTimestampsSinceTime, delta.PropProtectedBefore} {
 		own[name] = now.Property(name)
+		own[name+delta.PreviewSuffix] = now.Property(name + delta.PreviewSuffix)
 	}
 	if highest, _ := strconv.ParseInt(metadata.Configuration[delta.PropMaxColumnID], 10, 64); now.Number(delta.PropMaxColumnID, 0) > highest && highest > 0 {
 		own[delta.PropMaxColumnID] = now.Property(delta.PropMaxColumnID)

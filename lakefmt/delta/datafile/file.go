@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -26,6 +26,8 @@ type File struct {
 	Add      *delta.Add
 	// Hidden are the rows that the file's deletion vector hides.
 	Hidden parquet.Rows
+	// Zone is the time zone for a partition value that names none. Nil is UTC.
+	Zone *time.Location
 
 	reader store.Reader
 }
@@ -99,17 +101,29 @@ type Cursor struct {
 	constant arrow.Array
 	// fill supplies the value of a row tracking column where the file has none.
 	fill func(row int) int64
+	// padded is the column's type, if it has a CHAR that is to be padded.
+	padded *schema.Type
 }
 
 // Cursor starts reading a table column, a struct field, or one of RowColumns.
+// As Spark does, it pads a CHAR, which writers store with or without its spaces.
 func (f *File) Cursor(path schema.Path, group int) (*Cursor, error) {
+	c, err := f.storedCursor(path, group)
+	if t := path.Last().Type; err == nil && t.HasPadding() {
+		c.padded = new(t)
+	}
+	return c, err
+}
+
+// storedCursor is Cursor without the padding.
+func (f *File) storedCursor(path schema.Path, group int) (*Cursor, error) {
 	c := &Cursor{group: f.Groups()[group]}
 	stored, err := f.Stored(path)
 	if err != nil {
 		return nil, err
 	}
 	if stored == nil {
-		value, err := f.Add.Partition(path[0])
+		value, err := f.Add.PartitionIn(path[0], f.Zone)
 		c.constant = column.Of(path[0].Type, value)
 		return c, err
 	}
@@ -126,6 +140,14 @@ func (f *File) Cursor(path schema.Path, group int) (*Cursor, error) {
 
 // Read returns a run of the file's rows. The array is valid until the next call.
 func (c *Cursor) Read(rows parquet.Group) (arrow.Array, error) {
+	values, err := c.readStored(rows)
+	if err != nil || c.padded == nil {
+		return values, err
+	}
+	return column.Pad(*c.padded, values), nil
+}
+
+func (c *Cursor) readStored(rows parquet.Group) (arrow.Array, error) {
 	if c.constant != nil {
 		return column.Repeat(c.constant, rows.Rows), nil
 	}
@@ -160,32 +182,6 @@ func RowColumns(s *delta.Snapshot) []schema.Field {
 	return []schema.Field{schema.Optional(s.Property(delta.PropRowIDColumn), long), schema.Optional(s.Property(delta.PropRowVersionColumn), long)}
 }
 
-// ExactFields are the fields in which a file's rows can be moved to another
-// with nothing lost: the table's columns as the file stores them, then RowColumns.
-func (f *File) ExactFields() []schema.Field {
-	s := f.Snapshot
-	fields := slices.Concat(s.Schema.Fields, RowColumns(s))
-	for i, field := range s.Schema.Fields {
-		if !s.StoresPartitions() && !s.IsPartition(field) {
-			fields[i] = f.Exact(field, s.ByID())
-		}
-	}
-	return fields
-}
-
-// ExactFields is the method of that name, for a file that it opens only if need be.
-func ExactFields(ctx context.Context, s *delta.Snapshot, add *delta.Add) ([]schema.Field, error) {
-	if !s.Schema.Contains(schema.Timestamp) && !s.Schema.Contains(schema.TimestampNTZ) {
-		return slices.Concat(s.Schema.Fields, RowColumns(s)), nil
-	}
-	f, err := Open(ctx, s, add)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return f.ExactFields(), nil
-}
-
 func pathsOf(fields ...schema.Field) []schema.Path {
 	paths := make([]schema.Path, len(fields))
 	for i := range fields {
@@ -196,6 +192,7 @@ func pathsOf(fields ...schema.Field) []schema.Path {
 
 // EachRow reads some columns of the rows that are not in skip, in order. The
 // arrays hold only those rows, whose positions in the file come with them.
+// A CHAR comes as it is stored.
 func (f *File) EachRow(fields []schema.Field, skip parquet.Rows, visit func(columns []arrow.Array, positions []int32) error) error {
 	var stored []*parquet.Column
 	for _, path := range pathsOf(fields...) {
@@ -216,7 +213,7 @@ func (f *File) EachRow(fields []schema.Field, skip parquet.Rows, visit func(colu
 func (f *File) EachRowIn(group int, paths []schema.Path, skip parquet.Rows, visit func([]arrow.Array, []int32) error) (err error) {
 	cursors, columns := make([]*Cursor, len(paths)), make([]arrow.Array, len(paths))
 	for i, path := range paths {
-		if cursors[i], err = f.Cursor(path, group); err != nil {
+		if cursors[i], err = f.storedCursor(path, group); err != nil {
 			return err
 		}
 		defer cursors[i].Close()

@@ -27,6 +27,7 @@ type Writer struct {
 	fileBytes int64 // at which it starts another file
 	output    *Output
 	isChange  bool
+	layout    Layout
 	fields    []schema.Field // that a file stores
 	stored    []int          // their positions in a row
 	keys      []int          // the partition columns' positions
@@ -47,15 +48,13 @@ type partition struct {
 	buffered int
 }
 
-// Rows returns a writer of data files. A row has the table's columns, then the extra ones.
-func (o *Output) Rows(extra ...schema.Field) *Writer {
-	return o.RowsOf(slices.Concat(o.Snapshot.Schema.Fields, extra))
-}
+// Rows returns a writer of data files for new rows, which have the table's columns.
+func (o *Output) Rows() *Writer { return o.RowsOf(Layout{Fields: o.Snapshot.Schema.Fields}) }
 
-// RowsOf is Rows, given all the fields of a row. They may be exact forms of the table's.
-func (o *Output) RowsOf(row []schema.Field) *Writer {
-	s := o.Snapshot
-	w := &Writer{fileBytes: s.FileBytes(), output: o, ids: column.NewSet(0), fields: s.DataFields()}
+// RowsOf returns a writer of data files for rows that have a layout's fields.
+func (o *Output) RowsOf(layout Layout) *Writer {
+	s, row := o.Snapshot, layout.Fields
+	w := &Writer{fileBytes: s.FileBytes(), output: o, layout: layout, ids: column.NewSet(0), fields: s.DataFields()}
 	if s.StoresPartitions() {
 		w.fields = append(w.fields, s.Partitions...)
 	}
@@ -71,8 +70,10 @@ func (o *Output) RowsOf(row []schema.Field) *Writer {
 }
 
 // Changes returns a writer of change data files. A row has the table's columns, then its kind of change.
-func (o *Output) Changes() *Writer {
-	w := o.Rows(delta.ChangeType)
+func (o *Output) Changes(layout Layout) *Writer {
+	columns := layout.Fields[:len(o.Snapshot.Schema.Fields)]
+	layout.Fields = append(slices.Clip(columns), delta.ChangeType)
+	w := o.RowsOf(layout)
 	w.isChange = true
 	return w
 }
@@ -122,7 +123,7 @@ func (w *Writer) split(row []arrow.Array, n int) map[int32][]int32 {
 		if int(id) == len(w.partitions) {
 			values := delta.PartitionValues{}
 			for k, f := range w.output.Snapshot.Partitions {
-				values[f.Stored()] = delta.SpellPartition(f, column.Value(keys[k], i))
+				values[f.Stored()] = w.layout.spellPartition(f, column.Value(keys[k], i))
 			}
 			w.partitions = append(w.partitions, &partition{values: values})
 		}
@@ -180,10 +181,14 @@ func (w *Writer) start(ctx context.Context, p *partition) error {
 	if p.target, err = w.output.create(ctx, p.values, w.isChange); err != nil {
 		return err
 	}
-	if p.file, err = parquet.NewWriter(p.target, w.fields, codec); err == nil && w.OmitsTextBounds {
+	if p.file, err = parquet.NewWriter(p.target, w.fields, codec); err != nil {
+		return err
+	}
+	p.file.SetCalendar(w.layout.Calendar)
+	if w.OmitsTextBounds {
 		p.file.OmitTextBounds()
 	}
-	return err
+	return nil
 }
 
 func (w *Writer) account(p *partition) {
@@ -227,7 +232,8 @@ func (w *Writer) endFile(p *partition) error {
 func (w *Writer) Close(ctx context.Context) ([]*delta.Add, error) {
 	// Each partition ends under a writer of its own, so that their syncs overlap.
 	last, err := parallel.Map(ctx, parallel.Waiters(), w.partitions, func(_ context.Context, p *partition) ([]*delta.Add, error) {
-		own := &Writer{OmitsTextBounds: w.OmitsTextBounds, fileBytes: w.fileBytes, output: w.output, isChange: w.isChange, fields: w.fields}
+		own := *w
+		own.adds = nil
 		err := own.drain(ctx, p)
 		if err == nil && p.file != nil {
 			err = own.endFile(p)
