@@ -14,7 +14,6 @@ import (
 	"dredge/privacy/identifier"
 	"dredge/privacy/policy"
 	"dredge/privacy/suggest"
-	"dredge/server/dialect"
 )
 
 // A moved column is one of the table's, and its place in the lookup.
