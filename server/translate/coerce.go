@@ -57,6 +57,10 @@ func (t *Translator) operands(left, right sql.Expression) (l, r expr.Expr, err e
 // coerce gives two expressions one type in which they compare exactly. A
 // constant takes the other side's type where it can, so that statistics apply.
 func (t *Translator) coerce(l, r expr.Expr) (_, _ expr.Expr, err error) {
+	if err := t.checkComparable(l, r); err != nil {
+		return nil, nil, err
+	}
+	l, r = t.alignPadding(l, r)
 	if l, err = t.unquote(l, r.Type()); err != nil {
 		return nil, nil, err
 	}
@@ -190,7 +194,7 @@ func exactComparison(ctx *sql.Context, e sql.Expression, strict bool) (sql.Expre
 				return nil, err
 			}
 		}
-		return e, nil
+		return trimCase(ctx, e), nil
 	default:
 		if f, ok := e.(sql.FunctionExpression); !isComparison && !(ok && (f.FunctionName() == "nullif" || f.FunctionName() == "field")) {
 			return e, nil
@@ -200,7 +204,8 @@ func exactComparison(ctx *sql.Context, e sql.Expression, strict bool) (sql.Expre
 	if isList {
 		operands = append(operands[:1], partsOf(operands[1])...)
 	}
-	changed := false
+	_, isFunction := e.(sql.FunctionExpression)
+	changed := !isFunction && trimOperands(ctx, operands)
 	for i := 1; i < len(operands); i++ {
 		for _, pair := range [][2]int{{0, i}, {i, 0}} {
 			mended, err := mendOperand(ctx, operands[pair[0]], operands[pair[1]], strict)

@@ -106,6 +106,9 @@ func (t *Translator) like(e *expression.Like) (expr.Predicate, error) {
 	if err != nil && !errors.Is(err, errNoKernel) {
 		return nil, err
 	}
+	if err := t.checkComparable(sides...); err != nil {
+		return nil, err
+	}
 	if pattern, _ := sides[1].(expr.Constant); err == nil && sides[0].Type().Kind == schema.String && pattern.Of.Kind == schema.String && pattern.Value != nil {
 		return expr.Like(sides[0], pattern.Value.(string))
 	}
@@ -227,6 +230,9 @@ func (t *Translator) listKeys(left []sql.Expression, list expression.Tuple) (key
 		}
 		if kind := keys[i].Type().Kind; kind == schema.Void || kind.IsNested() {
 			return nil, nil, errNoKernel
+		}
+		if isChar(keys[i]) && !t.isStoredChar(keys[i]) {
+			return nil, nil, errNoKernel // each equality trims it
 		}
 	}
 	for _, item := range list {

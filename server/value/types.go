@@ -27,10 +27,22 @@ func SQLType(t schema.Type) sql.Type {
 		return types.MustCreateColumnDecimalType(uint8(t.Precision), uint8(min(t.Scale, types.DecimalTypeMaxScale)))
 	case t.Kind.IsNested():
 		return nestedType{delta: &t}
+	case t.Length.Padding() > longestChar:
+		return longChar
+	case t.Length.Padding() > 0:
+		return types.MustCreateStringWithDefaults(sqltypes.Char, int64(t.Length.Padding()))
 	default:
 		return flatTypes[t.Kind]
 	}
 }
+
+// MySQL has no CHAR longer than this, so a type that no other column has stands for one.
+const longestChar = 255
+
+var longChar sql.Type = types.MediumText
+
+// IsPadded reports whether a column's type stands for a CHAR.
+func IsPadded(t sql.Type) bool { return t == longChar || t.Type() == sqltypes.Char }
 
 // SQLSchema is the columns of a table or a result.
 func SQLSchema(database, table string, fields []schema.Field) sql.Schema {
