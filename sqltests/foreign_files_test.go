@@ -140,3 +140,49 @@ func TestListsOfNoKnownTypeStayEmpty(t *testing.T) {
 		}
 	}
 }
+
+// This is no script, since a prepared statement cannot return a year that has a sign.
+func TestExtremeYears(t *testing.T) {
+	s := newLocalSite(t)
+	s.root.must("CREATE TABLE t (id INT, d DATE, ts TIMESTAMP, pd DATE, pts TIMESTAMP) PARTITIONED BY (pd, pts)")
+	s.root.must(`INSERT INTO t SELECT id, day, day, day, day FROM (SELECT 1 AS id UNION SELECT 2) ids,
+		(SELECT '+10000-01-01' AS day UNION SELECT '-0044-03-15' UNION SELECT '9999-12-31') days`)
+	s.root.must("INSERT INTO t VALUES (3, '+5881580-07-11', '+294247-01-10 04:00:54.775807', '+10000-01-01', '+10000-01-01')")
+	s.root.must("DELETE FROM t WHERE id = 1")
+	s.root.must("UPDATE t SET id = 4 WHERE id = 2")
+	s.root.must("OPTIMIZE t")
+	s.root.want("SELECT * FROM t ORDER BY d",
+		"4 | -0044-03-15 | -0044-03-15 00:00:00.000000 | -0044-03-15 | -0044-03-15 00:00:00.000000",
+		"4 | 9999-12-31 | 9999-12-31 00:00:00.000000 | 9999-12-31 | 9999-12-31 00:00:00.000000",
+		"4 | +10000-01-01 | +10000-01-01 00:00:00.000000 | +10000-01-01 | +10000-01-01 00:00:00.000000",
+		"3 | +5881580-07-11 | +294247-01-10 04:00:54.775807 | +10000-01-01 | +10000-01-01 00:00:00.000000")
+	s.root.want("SELECT count(*) FROM t WHERE d > '9999-12-31' AND ts > '9999-12-31' AND pd = '+10000-01-01'", "2")
+	s.root.want("SELECT count(*) FROM t WHERE d < '0001-01-01' AND ts < '0001-01-01' AND pts < '0001-01-01'", "1")
+	s.root.wantError("INSERT INTO t (d) VALUES ('+5881580-07-12')", 1366, "column d")
+	s.root.wantError("INSERT INTO t (ts) VALUES ('+294248-01-01')", 1366, "column ts")
+	s.checkTables()
+}
+
+// Iceberg's readers take a partition column from the file, which knows the instant that the log does not.
+func TestPartitionInTheFileKeepsItsInstant(t *testing.T) {
+	s := newLocalSite(t)
+	s.root.must(uncheckedRetention)
+	s.root.must("CREATE TABLE t (id INT, p INT, at TIMESTAMP) PARTITIONED BY (p, at) TBLPROPERTIES ('delta.feature.materializePartitionColumns' = 'supported')")
+	for range 3 {
+		s.root.must("INSERT INTO t VALUES (1, 0, '2024-01-01 08:00:00'), (2, 0, '2024-01-01 08:00:00'), (3, 0, '2024-01-01 08:00:00')")
+	}
+	for _, commit := range s.glob("t/_delta_log/*.json") {
+		text := strings.ReplaceAll(string(Must(os.ReadFile(commit))), `"2024-01-01T08:00:00.000000Z"`, `"2024-01-01 00:00:00"`)
+		Check(os.WriteFile(commit, []byte(text), 0o600))
+	}
+	s.restart()
+	s.root.must(uncheckedRetention)
+	for _, statement := range []string{"DELETE FROM t WHERE id = 1", "UPDATE t SET p = 1 WHERE id = 2", "OPTIMIZE t", "VACUUM t RETAIN 0 HOURS"} {
+		s.root.must(statement)
+	}
+	s.root.want("SELECT at, count(*) FROM t GROUP BY at", "2024-01-01 00:00:00.000000 | 6")
+	for i, file := range s.glob("t/*/*/*.parquet") {
+		s.write(fmt.Sprintf("copies/%d.parquet", i), string(Must(os.ReadFile(file))))
+	}
+	s.root.want("SELECT at, count(*) FROM parquet.`"+s.location()+"/copies` GROUP BY at", "2024-01-01 08:00:00.000000 | 6")
+}

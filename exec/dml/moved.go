@@ -46,12 +46,14 @@ func (t *task) needsGregorian() bool {
 
 // updatedLayout is the layout of the updated rows. What was not assigned stays as it is stored, if it can.
 func (t *task) updatedLayout() datafile.Layout {
-	if t.needsGregorian() {
-		return t.file.PlainLayout()
-	}
 	layout := t.file.Layout()
+	if t.needsGregorian() {
+		layout = t.file.PlainLayout()
+	}
 	for _, at := range t.change.assigned {
-		layout.Fields[at] = t.file.Snapshot.Schema.Fields[at]
+		f := t.file.Snapshot.Schema.Fields[at]
+		layout.Fields[at] = f
+		layout.Assigned = append(layout.Assigned, f.Name)
 	}
 	return layout
 }

@@ -14,8 +14,8 @@ import (
 // nullPartition is how a folder's name spells NULL.
 const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 
-// text returns a column's value as the log spells it.
-func (p PartitionValues) text(f schema.Field) string {
+// Text returns a column's value as the log spells it.
+func (p PartitionValues) Text(f schema.Field) string {
 	text, found := p[f.Stored()]
 	if !found {
 		for name, value := range p {
@@ -36,7 +36,7 @@ func (a *Add) Partition(f schema.Field) (any, error) { return a.PartitionIn(f, n
 // A timestamp that names no zone is the clock time of its writer, whose zone the log does
 // not record. Spark takes that for the reader's own, and so do we.
 func (a *Add) PartitionIn(f schema.Field, zone *time.Location) (any, error) {
-	text := a.PartitionValues.text(f)
+	text := a.PartitionValues.Text(f)
 	if text == "" {
 		return nil, nil
 	}
@@ -80,7 +80,7 @@ func SpellPartition(f schema.Field, value any) string {
 func (a *Add) RespellPartition(f schema.Field, value any, zone *time.Location) string {
 	old, err := a.PartitionIn(f, zone)
 	if err == nil && SpellPartition(f, old) == SpellPartition(f, value) {
-		return a.PartitionValues.text(f)
+		return a.PartitionValues.Text(f)
 	}
 	return SpellPartition(f, value)
 }
@@ -98,7 +98,7 @@ func AsPartition(f schema.Field, value any) any {
 func (s *Snapshot) PartitionDir(values PartitionValues) string {
 	folders := make([]string, len(s.Partitions))
 	for i, f := range s.Partitions {
-		value := escapeFolder(values.text(f))
+		value := escapeFolder(values.Text(f))
 		if value == "" {
 			value = nullPartition
 		}

@@ -145,6 +145,11 @@ func (s *Snapshot) CheckWrite() error {
 	return s.unreadable
 }
 
+// HasUniForm reports whether Spark keeps Iceberg's or Hudi's metadata beside the log. We do not.
+func (s *Snapshot) HasUniForm() bool {
+	return s.Metadata != nil && s.Property(PropUniversalFormats) != ""
+}
+
 // CheckRemove is CheckWrite for a statement that deletes or changes rows.
 func (s *Snapshot) CheckRemove() error {
 	if s.Enabled(PropAppendOnly) {

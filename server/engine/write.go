@@ -13,11 +13,13 @@ import (
 // Write binds a change, runs it, and commits or stages it. After a lost race it may bind it again.
 // The statement must have been authorized to write the table.
 func (s *Session) Write(ctx context.Context, bind func() (dml.Statement, error)) (*dml.Outcome, error) {
+	var hasUniForm bool
 	outcome, err := dml.Execute(ctx, s.Env(), s.txn, func() (dml.Statement, error) {
 		statement, err := bind()
 		if err != nil {
 			return nil, err
 		}
+		hasUniForm = statement.Snapshot().HasUniForm()
 		table := statement.Snapshot().Table
 		if s.options.ReadOnly && s.inLake(table) {
 			return nil, errReadOnly
@@ -26,6 +28,9 @@ func (s *Session) Write(ctx context.Context, bind func() (dml.Statement, error))
 	})
 	if err != nil {
 		return nil, err
+	}
+	if hasUniForm && s.settings.Warn != nil {
+		s.settings.Warn("the table has UniForm metadata, whose readers see the old rows until Spark converts it again")
 	}
 	if err := s.txn.RecordTags(ctx); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from contextlib import contextmanager
+from urllib.parse import quote, unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -30,7 +31,10 @@ def settings(spark, **values):
 
 def as_text(dredge, sql, zone="+00:00"):
     """Returns rows as the server spells them, since Python's dates end with the year 9999."""
-    with dredge.connect(conv=pymysql.converters.encoders, init_command=f"SET time_zone = '{zone}'") as connection, connection.cursor() as cursor:
+    with (
+        dredge.connect(conv=pymysql.converters.encoders, init_command=f"SET time_zone = '{zone}'") as connection,
+        connection.cursor() as cursor,
+    ):
         cursor.execute(sql)
         return Counter(cursor.fetchall())
 
@@ -61,24 +65,39 @@ def log_of(path):
     return [json.loads(line) for commit in sorted(path.glob("_delta_log/*.json")) for line in commit.read_text().splitlines()]
 
 
-def in_two_files(frame):
-    return frame.coalesce(1).write.format("delta").mode("append").option("maxRecordsPerFile", frame.count() // 2)
+def in_small_files(frame, rows=2):
+    return frame.coalesce(1).write.format("delta").mode("append").option("maxRecordsPerFile", rows)
 
 
-EARLY = ["0001-01-01", "0001-01-01", "1000-02-28", "1500-03-01", "1582-10-04", "1582-10-15", "1883-11-18", "1899-12-31", "1900-01-01", "2024-02-29"]
+EARLY = [
+    "0001-01-01",
+    "0001-01-01",
+    "1000-02-28",
+    "1500-03-01",
+    "1582-10-04",
+    "1582-10-15",
+    "1883-11-18",
+    "1899-12-31",
+    "1900-01-01",
+    "2024-02-29",
+]
 
 
 def test_legacy_calendars(spark, dredge):
     path = dredge.lake / "t"
     table = named(path)
-    writers = [("LEGACY", "INT96", "America/Los_Angeles"), ("LEGACY", "TIMESTAMP_MICROS", "Asia/Kolkata"), ("CORRECTED", "INT96", "UTC")]
+    writers = [
+        ("LEGACY", "INT96", "America/Los_Angeles"),
+        ("LEGACY", "TIMESTAMP_MICROS", "Asia/Kolkata"),
+        ("CORRECTED", "INT96", "UTC"),
+    ]
     for i, (mode, stored, zone) in enumerate(writers):
         rows = ", ".join(f"({10 * i + k}, '{day}')" for k, day in enumerate(EARLY, 1))
         legacy = {"sql_parquet_datetimeRebaseModeInWrite": mode, "sql_parquet_int96RebaseModeInWrite": mode}
         with settings(spark, **legacy, sql_parquet_outputTimestampType=stored, sql_session_timeZone=zone):
             frame = spark.sql(f"""SELECT id, 0 AS n, date(day) AS d, timestamp(day || ' 12:34:56.789012') AS ts,
                 array(named_struct('d', date(day))) AS nested FROM VALUES {rows} AS v (id, day)""")
-            in_two_files(frame).option("delta.enableChangeDataFeed", "true").save(str(path))
+            in_small_files(frame, 5).option("delta.enableChangeDataFeed", "true").save(str(path))
     columns = "d", CLOCK.format("ts"), "nested"
     changes = [
         *CHANGES,
@@ -107,7 +126,7 @@ def test_partitions_of_a_writer_outside_utc(spark, dredge):
     table = named(path)
     with settings(spark, sql_session_timeZone=zone, databricks_delta_write_utcTimestampPartitionValues="false"):
         frame = spark.sql("SELECT int(id), 0 AS n, 'a' AS p, timestamp'2024-11-03 01:30:00.5' AS at FROM range(1, 5)")
-        in_two_files(frame).partitionBy("p", "at").option("delta.enableChangeDataFeed", "true").save(str(path))
+        in_small_files(frame).partitionBy("p", "at").option("delta.enableChangeDataFeed", "true").save(str(path))
         read = as_text(dredge, "SELECT id, at FROM t WHERE at = '2024-11-03 01:30:00.5'", zone)
         changes = [*CHANGES, "UPDATE t SET p = 'b' WHERE id = 4"]
         assert read == assert_survivors_stay(dredge, lambda: shown_by_spark(spark, table, CLOCK.format("at")), changes)
@@ -123,7 +142,7 @@ def test_extreme_years(spark, dredge):
         date(if(id < 3, '+5881580-07-11', '-5877641-06-23')) AS far, date(day) AS pd, timestamp(day) AS pts
         FROM range(1, 5), (SELECT posexplode(array{tuple(days)}) AS (k, day)) ORDER BY id""")
     with settings(spark, sql_parquet_outputTimestampType="TIMESTAMP_MICROS"):
-        frame.coalesce(1).write.format("delta").option("maxRecordsPerFile", 2).partitionBy("pd", "pts").save(str(path))
+        in_small_files(frame).partitionBy("pd", "pts").save(str(path))
     columns = "d", CLOCK.format("ts"), CLOCK.format("clock"), "far", "pd", CLOCK.format("pts")
     read = as_text(dredge, "SELECT id, d, ts, clock, far, pd, pts FROM t")
     assert read == assert_survivors_stay(dredge, lambda: shown_by_spark(spark, table, *columns))
@@ -157,11 +176,15 @@ def test_lists_whose_type_was_never_known(dredge):
     for ids in [1, 2], [3, 4]:
         columns = {"list": [[], []], "mixed": [None, [None]], "holder": [{"list": []}] * 2}
         write_deltalake(path, pa.table({"id": ids, "n": [0, 0], **columns}), mode="append")
-    assert_survivors_stay(dredge, lambda: delta_rs_rows(path, "SELECT id, cardinality(list) = 0, list IS NULL, mixed IS NULL FROM t"))
+    assert_survivors_stay(
+        dredge, lambda: delta_rs_rows(path, "SELECT id, cardinality(list) = 0, list IS NULL, mixed IS NULL FROM t")
+    )
     dredge.execute("VACUUM t RETAIN 0 HOURS")
     [file] = path.glob("*.parquet")
     kept = sorted(pq.read_table(file).to_pylist(), key=lambda row: row["id"])
-    assert [(row["list"], row["mixed"], row["holder"]) for row in kept] == [([], mixed, {"list": []}) for mixed in ([None], None, [None])]
+    assert [(row["list"], row["mixed"], row["holder"]) for row in kept] == [
+        ([], mixed, {"list": []}) for mixed in ([None], None, [None])
+    ]
 
 
 def test_char_and_varchar(spark, dredge):
@@ -176,7 +199,17 @@ def test_char_and_varchar(spark, dredge):
     before = assert_survivors_stay(dredge, lambda: shown_by_spark(spark, table, "c", "wide", "v", "p", "codes"))
     assert read == Counter(row[:5] for row in before)
 
-    conditions = ["c = 'é2'", "c = 'é2     '", "c IN ('é3', '')", "c <> 'é2'", "c <= 'é2'", "c = wide", "p = 'p'", "v = 'a'", "c LIKE 'é2'"]
+    conditions = [
+        "c = 'é2'",
+        "c = 'é2     '",
+        "c IN ('é3', '')",
+        "c <> 'é2'",
+        "c <= 'é2'",
+        "c = wide",
+        "p = 'p'",
+        "v = 'a'",
+        "c LIKE 'é2'",
+    ]
     chosen = " UNION ALL ".join(f"SELECT {i}, id FROM {table} WHERE {condition}" for i, condition in enumerate(conditions))
     assert Counter(dredge.query(chosen)) == spark_rows(spark, chosen)
 
@@ -192,8 +225,7 @@ def test_char_and_varchar(spark, dredge):
 
 def assert_erases(dredge, email):
     dredge.execute("ALTER TABLE t ALTER COLUMN email SET TAGS ('identifier' = 'email')")
-    dredge.execute(f"ERASE SUBJECT email = '{email}' RETAIN 0 HOURS")
-    assert "complete" in dredge.query("SHOW ERASURES")[0]
+    assert dredge.query(f"ERASE SUBJECT email = '{email}' RETAIN 0 HOURS")[0][1] == "complete"
     assert not residue(dredge.lake / "t", email)
 
 
@@ -209,14 +241,20 @@ def test_collations(spark, dredge):
     table = named(path)
     frame = spark.sql("""SELECT id, 0 AS n, collate(name || '@example.org', 'UTF8_LCASE') AS email, array(collate(name, 'UNICODE_CI')) AS names
         FROM VALUES (1, 'al'), (2, 'Bo'), (3, 'cy'), (4, 'Di') AS v (id, name)""")
-    in_two_files(frame).save(str(path))
+    in_small_files(frame).save(str(path))
     schema = spark.sql(f"FROM {table}").schema
     before = assert_survivors_stay(dredge, lambda: shown_by_spark(spark, table, "email", "names"))
     assert dredge.query("SELECT id FROM t WHERE email = 'Bo@example.org'") == [(2,)]
     assert_erases(dredge, "Di@example.org")
     assert [field.dataType for field in spark.sql(f"FROM {table}").schema] == [field.dataType for field in schema]
-    found = shown_by_spark(spark, f"{table} WHERE email IN ('BO@example.org', 'CY@example.org', 'DI@example.org')", "email", "names")
+    found = shown_by_spark(
+        spark, f"{table} WHERE email IN ('BO@example.org', 'CY@example.org', 'DI@example.org')", "email", "names"
+    )
     assert found == without(before, 1, 4)
+    dredge.execute("CREATE TABLE copy SHALLOW CLONE t")
+    assert shown_by_spark(spark, f"{named(dredge.lake / 'copy')} WHERE email = 'BO@example.org'", "email", "names") == without(
+        found, 3
+    )
 
 
 @pytest.mark.usefixtures("any_type")
@@ -224,8 +262,18 @@ def test_intervals(spark, dredge):
     path = dredge.lake / "t"
     frame = spark.sql("""SELECT int(id), 0 AS n, 'person' || id || '@example.org' AS email, make_ym_interval(1, int(id)) AS months,
         make_dt_interval(-1, 0, 0, id / 4) AS span, INTERVAL '1 02:03' DAY TO MINUTE AS p FROM range(1, 5)""")
-    frame.coalesce(1).write.option("maxRecordsPerFile", 2).partitionBy("p").parquet(str(path))
-    spark.sql(f"CONVERT TO DELTA parquet.`{path}` NO STATISTICS PARTITIONED BY (p INTERVAL DAY TO MINUTE)")
+    # This Spark reads such a table and creates none, so the log is written for its files.
+    in_small_files(frame).partitionBy("p").parquet(str(path))
+    metadata = {"id": "1", "format": {"provider": "parquet"}, "partitionColumns": ["p"], "configuration": {}}
+    log = [
+        {"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}},
+        {"metaData": metadata | {"schemaString": frame.schema.json()}},
+    ]
+    for file in path.glob("*/*.parquet"):
+        add = {"path": quote(str(file.relative_to(path))), "size": file.stat().st_size, "modificationTime": 0, "dataChange": True}
+        log.append({"add": add | {"partitionValues": {"p": unquote(file.parent.name.removeprefix("p="))}}})
+    (path / "_delta_log").mkdir()
+    (path / f"_delta_log/{0:020}.json").write_text("\n".join(map(json.dumps, log)))
     assert dredge.query("SELECT months, span, p FROM t WHERE id = 2") == [(14, -86_399_500_000, 93_780_000_000)]
     before = assert_survivors_stay(dredge, lambda: shown_by_spark(spark, named(path), "months", "span", "p"))
     assert_erases(dredge, "person4@example.org")

@@ -1,29 +1,3 @@
--- Years with more than four digits, or before the year 0, have a sign.
-CREATE TABLE years (id INT, d DATE, ts TIMESTAMP, pd DATE, pts TIMESTAMP) PARTITIONED BY (pd, pts);
-INSERT INTO years SELECT id, day, day, day, day FROM (SELECT 1 AS id UNION SELECT 2) ids,
-  (SELECT '+10000-01-01' AS day UNION SELECT '-0044-03-15' UNION SELECT '9999-12-31') days;
-INSERT INTO years VALUES (3, '+5881580-07-11', '+294247-01-10 04:00:54.775807', '+10000-01-01', '+10000-01-01');
-DELETE FROM years WHERE id = 1;
-UPDATE years SET id = 4 WHERE id = 2;
-OPTIMIZE years;
-SELECT * FROM years ORDER BY d;
-4 | -0044-03-15 | -0044-03-15 00:00:00.000000 | -0044-03-15 | -0044-03-15 00:00:00.000000
-4 | 9999-12-31 | 9999-12-31 00:00:00.000000 | 9999-12-31 | 9999-12-31 00:00:00.000000
-4 | +10000-01-01 | +10000-01-01 00:00:00.000000 | +10000-01-01 | +10000-01-01 00:00:00.000000
-3 | +5881580-07-11 | +294247-01-10 04:00:54.775807 | +10000-01-01 | +10000-01-01 00:00:00.000000
-
-SELECT count(*) FROM years WHERE d > '9999-12-31' AND ts > '9999-12-31' AND pd = '+10000-01-01';
-2
-
-SELECT count(*) FROM years WHERE d < '0001-01-01' AND ts < '0001-01-01' AND pts < '0001-01-01';
-1
-
-INSERT INTO years (d) VALUES ('+5881580-07-12');
-error 1366 column d
-
-INSERT INTO years (ts) VALUES ('+294248-01-01');
-error 1366 column ts
-
 -- An empty collection is not NULL.
 CREATE TABLE empties (id INT, a ARRAY<STRING>, m MAP<STRING, INT>, aa ARRAY<ARRAY<INT>>, s STRUCT<a: ARRAY<INT>>);
 INSERT INTO empties SELECT id, '[]', '{}', '[[], null]', '{"a": []}' FROM (SELECT 1 AS id UNION SELECT 2) ids;
@@ -47,6 +21,16 @@ error 1048 p
 
 UPDATE parts SET p = '';
 error 1048 p
+
+-- NULL shares its folder with a text, and stays apart from it.
+CREATE TABLE nulls (id INT, p STRING) PARTITIONED BY (p);
+INSERT INTO nulls VALUES (1, NULL), (2, NULL), (1, '__HIVE_DEFAULT_PARTITION__'), (3, '__HIVE_DEFAULT_PARTITION__');
+INSERT INTO nulls SELECT * FROM nulls;
+DELETE FROM nulls WHERE id = 1;
+OPTIMIZE nulls;
+SELECT id, p, count(*) FROM nulls GROUP BY id, p ORDER BY id;
+2 | NULL | 2
+3 | __HIVE_DEFAULT_PARTITION__ | 2
 
 -- A length counts characters, and spaces at the end too.
 CREATE TABLE codes (id INT, c CHAR(4), wide CHAR(300), v VARCHAR(3), list ARRAY<VARCHAR(2)>, p CHAR(2)) PARTITIONED BY (p);

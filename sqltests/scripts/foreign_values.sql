@@ -14,11 +14,13 @@ affected 1
 
 UPDATE zoneless SET p = 'b' WHERE id = 4;
 OPTIMIZE zoneless;
-SELECT id, at FROM zoneless ORDER BY id;
+SELECT id, at FROM zoneless WHERE id < 5 ORDER BY id;
 2 | 2024-11-03 01:30:00.000000
 3 | 2024-11-03 01:30:00.000000
 4 | 2024-11-03 01:30:00.000000
-5 | +10000-01-01 00:00:00.000000
+
+SELECT id FROM zoneless WHERE at = '+10000-01-01';
+5
 
 SET time_zone = '+00:00';
 SELECT DISTINCT at FROM table_changes('zoneless', 4);
@@ -95,3 +97,13 @@ ERASE SUBJECT email = 'eva@example.org' RETAIN 0 HOURS;
 @stored interval year to month
 SELECT * FROM spans WHERE wait < 0;
 flo@example.org | -1 | -1500000
+
+-- Readers of UniForm's metadata do not see our commits, and the user is told.
+@file uniform/_delta_log/00000000000000000000.json
+{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+{"metaData":{"id":"1","format":{"provider":"parquet"},"partitionColumns":[],"configuration":{"delta.universalFormat.enabledFormats":"hudi"},"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"id\",\"type\":\"integer\",\"nullable\":true,\"metadata\":{}}]}"}}
+
+INSERT INTO uniform VALUES (1), (2);
+DELETE FROM uniform WHERE id = 1;
+SHOW WARNINGS;
+Warning | 0 | ...see the old rows...

@@ -108,20 +108,37 @@ type Cursor struct {
 // Cursor starts reading a table column, a struct field, or one of RowColumns.
 // As Spark does, it pads a CHAR, which writers store with or without its spaces.
 func (f *File) Cursor(path schema.Path, group int) (*Cursor, error) {
-	c, err := f.storedCursor(path, group)
+	stored, err := f.Stored(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := f.cursorOver(stored, path, group)
 	if t := path.Last().Type; err == nil && t.HasPadding() {
 		c.padded = new(t)
 	}
 	return c, err
 }
 
-// storedCursor is Cursor without the padding.
+// storedCursor is Cursor for values that go into another file. It pads nothing. Where files
+// hold the partition columns too, it takes a timestamp from there: the log may lack its zone.
 func (f *File) storedCursor(path schema.Path, group int) (*Cursor, error) {
-	c := &Cursor{group: f.Groups()[group]}
-	stored, err := f.Stored(path)
+	s := f.Snapshot
+	if s.IsPartition(path[0]) && !(s.StoresPartitions() && path[0].Type.Kind == schema.Timestamp) {
+		return f.cursorOver(nil, path, group)
+	}
+	stored, err := f.Column(path, s.ByID())
 	if err != nil {
 		return nil, err
 	}
+	if s.IsPartition(path[0]) && !stored.Stored() {
+		stored = nil
+	}
+	return f.cursorOver(stored, path, group)
+}
+
+// cursorOver reads a column of the file or, given none, repeats a partition value.
+func (f *File) cursorOver(stored *parquet.Column, path schema.Path, group int) (*Cursor, error) {
+	c := &Cursor{group: f.Groups()[group]}
 	if stored == nil {
 		value, err := f.Add.PartitionIn(path[0], f.Zone)
 		c.constant = column.Of(path[0].Type, value)

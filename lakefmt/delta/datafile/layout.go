@@ -17,6 +17,8 @@ type Layout struct {
 	// Fields are the table's columns as the old file stores them, then RowColumns.
 	Fields   []schema.Field
 	Calendar parquet.Calendar
+	// Assigned names the columns that have been given new values.
+	Assigned []string
 
 	// source has the partition values. A row that stays in its partition keeps their very bytes.
 	source *delta.Add
@@ -65,14 +67,21 @@ func LayoutOf(ctx context.Context, s *delta.Snapshot, add *delta.Add) (Layout, e
 
 // Key is equal for the layouts of files whose rows can share a file.
 func (l Layout) Key(s *delta.Snapshot) string {
-	precisions := schema.StructOf(l.Fields...).Precisions()
-	return fmt.Sprint(s.PartitionDir(l.source.PartitionValues), "/", precisions, l.Calendar)
+	// A folder's name would not do: NULL shares it with the text that stands for NULL there.
+	var partition []string
+	for _, f := range s.Partitions {
+		partition = append(partition, l.source.PartitionValues.Text(f))
+	}
+	return fmt.Sprintf("%q %v %v", partition, schema.StructOf(l.Fields...).Precisions(), l.Calendar)
 }
 
 // spellPartition returns a partition column's value as the log is to spell it.
 func (l Layout) spellPartition(f schema.Field, value any) string {
 	if l.source == nil {
 		return delta.SpellPartition(f, value)
+	}
+	if !slices.Contains(l.Assigned, f.Name) {
+		return l.source.PartitionValues.Text(f)
 	}
 	return l.source.RespellPartition(f, value, l.zone)
 }
