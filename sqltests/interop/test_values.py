@@ -19,14 +19,17 @@ CHANGES = ["DELETE FROM t WHERE id = 1", "UPDATE t SET n = 1 WHERE id = 3"]
 @contextmanager
 def settings(spark, **values):
     names = {f"spark.{name.replace('_', '.')}": value for name, value in values.items()}
-    before = {name: spark.conf.get(name) for name in names}
+    before = {name: spark.conf.get(name, None) for name in names}
     try:
         for name, value in names.items():
             spark.conf.set(name, value)
         yield
     finally:
         for name, value in before.items():
-            spark.conf.set(name, value)
+            if value is None:
+                spark.conf.unset(name)
+            else:
+                spark.conf.set(name, value)
 
 
 def as_text(dredge, sql, zone="+00:00"):
@@ -138,8 +141,9 @@ def test_extreme_years(spark, dredge):
     path = dredge.lake / "t"
     table = named(path)
     days = ["+10000-01-01", "-0044-03-15", "0000-01-01", "9999-12-31", "+200000-06-01"]
-    frame = spark.sql(f"""SELECT int(4 * k + id) AS id, 0 AS n, date(day) AS d, timestamp(day) AS ts, CAST(day AS TIMESTAMP_NTZ) AS clock,
-        date(if(id < 3, '+5881580-07-11', '-5877641-06-23')) AS far, date(day) AS pd, timestamp(day) AS pts
+    frame = spark.sql(f"""SELECT int(4 * k + id) AS id, 0 AS n, date(day) AS d, timestamp(day) AS ts,
+        CAST(day AS TIMESTAMP_NTZ) AS clock, date(if(id < 3, '+5881580-07-11', '-5877641-06-23')) AS far,
+        date(day) AS pd, timestamp(day) AS pts
         FROM range(1, 5), (SELECT posexplode(array{tuple(days)}) AS (k, day)) ORDER BY id""")
     with settings(spark, sql_parquet_outputTimestampType="TIMESTAMP_MICROS"):
         in_small_files(frame).partitionBy("pd", "pts").save(str(path))
@@ -239,7 +243,8 @@ def any_type(spark):
 def test_collations(spark, dredge):
     path = dredge.lake / "t"
     table = named(path)
-    frame = spark.sql("""SELECT id, 0 AS n, collate(name || '@example.org', 'UTF8_LCASE') AS email, array(collate(name, 'UNICODE_CI')) AS names
+    frame = spark.sql("""SELECT id, 0 AS n, collate(name || '@example.org', 'UTF8_LCASE') AS email,
+        array(collate(name, 'UNICODE_CI')) AS names
         FROM VALUES (1, 'al'), (2, 'Bo'), (3, 'cy'), (4, 'Di') AS v (id, name)""")
     in_small_files(frame).save(str(path))
     schema = spark.sql(f"FROM {table}").schema
@@ -260,8 +265,9 @@ def test_collations(spark, dredge):
 @pytest.mark.usefixtures("any_type")
 def test_intervals(spark, dredge):
     path = dredge.lake / "t"
-    frame = spark.sql("""SELECT int(id), 0 AS n, 'person' || id || '@example.org' AS email, make_ym_interval(1, int(id)) AS months,
-        make_dt_interval(-1, 0, 0, id / 4) AS span, INTERVAL '1 02:03' DAY TO MINUTE AS p FROM range(1, 5)""")
+    frame = spark.sql("""SELECT int(id), 0 AS n, 'person' || id || '@example.org' AS email,
+        make_ym_interval(1, int(id)) AS months, make_dt_interval(-1, 0, 0, id / 4) AS span,
+        INTERVAL '1 02:03' DAY TO MINUTE AS p FROM range(1, 5)""")
     # This Spark reads such a table and creates none, so the log is written for its files.
     in_small_files(frame).partitionBy("p").parquet(str(path))
     metadata = {"id": "1", "format": {"provider": "parquet"}, "partitionColumns": ["p"], "configuration": {}}
