@@ -270,7 +270,7 @@ def test_intervals(spark, dredge):
         INTERVAL '1 02:03' DAY TO MINUTE AS p FROM range(1, 5)""")
     # This Spark reads such a table and creates none, so the log is written for its files.
     in_small_files(frame).partitionBy("p").parquet(str(path))
-    metadata = {"id": "1", "format": {"provider": "parquet"}, "partitionColumns": ["p"], "configuration": {}}
+    metadata = {"id": "1", "format": {"provider": "parquet", "options": {}}, "partitionColumns": ["p"], "configuration": {}}
     log = [
         {"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}},
         {"metaData": metadata | {"schemaString": frame.schema.json()}},
