@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"dredge/lakefmt/column"
+	"dredge/lakefmt/parquet"
 	"dredge/lakefmt/schema"
 )
 
@@ -86,6 +87,9 @@ func (s Stats) Range(key StatsKey) (r column.Range) {
 	if hasBounds(key.t) {
 		r.Min, r.Max = widen(key.t, lowest, -1), widen(key.t, gjson.Get(s.json, key.max), 1)
 	}
+	if latest, ok := r.Max.(int64); ok && r.Min == nil && parquet.IsEarly(key.t.Kind, latest) {
+		r.Max = nil // leaving the legacy calendar can lift an earlier value above it
+	}
 	if r.Min != nil && r.Max != nil && column.Compare(r.Min, r.Max) > 0 {
 		return column.Range{}
 	}
@@ -126,7 +130,7 @@ func widen(t schema.Type, bound gjson.Result, sign int64) any {
 			return f - math.Abs(f)*1e-6 - 1e-44
 		}
 		return nil
-	case t.Kind.IsTime() && text < "1583", t.Kind == schema.Timestamp && text < "1900-01-02":
+	case t.Kind.IsTime() && text < "1583", t.Kind == schema.Timestamp && v < parquet.FirstSharedInstant:
 		return nil // its writer may have used the legacy calendar, or its year has a sign
 	case t.Kind == schema.Timestamp && !strings.HasSuffix(text, "Z"):
 		return v + sign*61e6 // its zone offset may have lost its seconds

@@ -25,6 +25,7 @@ func TestBoundsThatWritersCutStillHoldTheValue(t *testing.T) {
 		{"a wide integer", "long", `9007199254740993`, `9007199254740993`, "9007199254740993", "9007199254740992"},
 		{"a null bound", "integer", `1`, `null`, "7", "0"},
 		{"a bound of another type", "integer", `"many"`, `5`, "-7", "6"},
+		{"a zone's early history", "timestamp", `"1850-01-01T08:00:00.000Z"`, `"2000-01-01T00:00:00.000Z"`, "1850-01-01 07:52:58", "2000-01-02"},
 		{"the Julian calendar", "date", `"1500-01-10"`, `"2000-01-01"`, "1500-01-01", "2000-01-02"},
 	} {
 		f := schema.Optional("c", Must(schema.ParsePrimitive(c.kind)))

@@ -67,7 +67,7 @@ func (c *Column) Bloom(group int) (mayHold func(value any) bool, err error) {
 		return nil, err
 	}
 	return func(value any) bool {
-		if c.root.rebases && isEarly(kind, value.(int64)) {
+		if c.root.rebases && IsEarly(kind, value.(int64)) {
 			return true // the filter has the day's number in the legacy calendar
 		}
 		text, isText := value.(string)

@@ -131,13 +131,13 @@ func (c Calendar) properties() []property {
 // Spark has never rebased a timestamp that has no zone.
 func HasCalendar(t schema.Type) bool { return t.Contains(schema.Date) || t.Contains(schema.Timestamp) }
 
-// isEarly reports whether the calendars may disagree on a date or a timestamp, in whichever it is counted.
-func isEarly(kind schema.Kind, value int64) bool {
+// IsEarly reports whether the calendars may disagree on a date or a timestamp, in whichever it is counted.
+func IsEarly(kind schema.Kind, value int64) bool {
 	switch kind {
 	case schema.Date:
 		return value < firstGregorianDay
 	case schema.Timestamp:
-		return value < firstSharedInstant+column.MicrosPerDay // rebasing can move a value past that instant
+		return value < FirstSharedInstant+column.MicrosPerDay // rebasing can move a value past that instant
 	default:
 		return false
 	}
@@ -153,7 +153,7 @@ func hasEarlyValue(t schema.Type, a arrow.Array) bool {
 		return false
 	}
 	for i, value := range column.Longs(a) {
-		if isEarly(t.Kind, value) && a.IsValid(i) {
+		if IsEarly(t.Kind, value) && a.IsValid(i) {
 			return true
 		}
 	}

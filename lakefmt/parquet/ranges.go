@@ -23,10 +23,10 @@ func (c *Column) rangeOf(b bounds) (r column.Range) {
 	}
 	if c.root.rebases {
 		// Rebasing does not keep early timestamps in order, and its result depends on the reader.
-		if isEarly(c.root.t.Kind, r.Min.(int64)) {
+		if IsEarly(c.root.t.Kind, r.Min.(int64)) {
 			r.Min = nil
 		}
-		if isEarly(c.root.t.Kind, r.Max.(int64)) {
+		if IsEarly(c.root.t.Kind, r.Max.(int64)) {
 			r.Max = nil
 		}
 	}

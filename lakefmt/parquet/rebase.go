@@ -13,11 +13,11 @@ import (
 	"dredge/lakefmt/schema"
 )
 
-// From these on, the legacy calendar agrees with the Gregorian one.
-const (
-	firstGregorianDay  = -141_427             // 1582-10-15
-	firstSharedInstant = -2_208_988_800 * 1e6 // 1900-01-01T00:00:00Z
-)
+// firstGregorianDay is 1582-10-15. From then on, the legacy calendar has the same dates as the Gregorian one.
+const firstGregorianDay = -141_427
+
+// FirstSharedInstant is the start of 1900 in UTC. From then on, it has the same timestamps too.
+const FirstSharedInstant = -2_208_988_800_000_000
 
 // rebased adds to a leaf's conversion the step from a legacy calendar to the
 // Gregorian one. It returns nil if the leaf needs none.
@@ -35,7 +35,7 @@ func (c Calendar) rebased(t schema.Type, leaf *node, convert conversion) convers
 		rebase := eachBelow(firstGregorianDay, func(days int32) int32 { return int32(gregorianDay(int64(days))) })
 		return func(stored column.Packed) column.Packed { return convert(rebase(stored)) }
 	case physical != format.Int32 && t.Kind == schema.Timestamp && t.Precision == 0:
-		rebase := eachBelow(firstSharedInstant, legacyZoneNamed(c.Zone).gregorianInstant)
+		rebase := eachBelow(FirstSharedInstant, legacyZoneNamed(c.Zone).gregorianInstant)
 		return func(stored column.Packed) column.Packed { return rebase(convert(stored)) }
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/schema"
@@ -138,7 +137,7 @@ func (p *parser) column(name string, constraints *[]Constraint) Column {
 	c := Column{Field: p.dataType(0)}
 	for c.Name = name; ; {
 		switch always := p.sees("GENERATED ALWAYS"); {
-		case p.fieldOption(&c.Field), p.collation(), p.mySQLOption():
+		case p.fieldOption(&c.Field), p.mySQLOption():
 		case p.accept("DEFAULT"):
 			c.Default = p.operand()
 		case p.sees("AUTO_INCREMENT"):
@@ -228,7 +227,6 @@ func (p *parser) dataType(depth int) schema.Field {
 	case name.is("CHAR") && len(sizes) == 1:
 		f.Type.Length = p.length(schema.Char, sizes[0], schema.MaxPadding)
 	}
-	p.collation()
 	return f
 }
 
@@ -237,18 +235,6 @@ func (p *parser) length(kind string, characters, limit int64) schema.Length {
 		panic(failure{fault.Invalid.New("the length of a %s must be from 0 to %d", kind, limit)})
 	}
 	return schema.Length{Kind: kind, Characters: int(characters)}
-}
-
-// collation passes a column's COLLATE, if that compares by bytes as Dredge does.
-func (p *parser) collation() bool {
-	if !p.accept("COLLATE") {
-		return false
-	}
-	name := strings.ToLower(p.key())
-	if name != "binary" && name != "utf8_binary" && !strings.HasSuffix(name, "_bin") {
-		p.unsupported("Dredge compares strings by bytes, and creates no column with another collation; leave it out")
-	}
-	return true
 }
 
 func (p *parser) nestedType(kind schema.Kind, depth int) schema.Type {

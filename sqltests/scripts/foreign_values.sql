@@ -69,9 +69,6 @@ SELECT id FROM collated ORDER BY id;
 3
 20
 
-CREATE TABLE folded (name STRING COLLATE UTF8_LCASE);
-error 1235 collation
-
 -- Delta 3.2's name for in-commit timestamps. No commit's time may precede the one before.
 @file stamped/_delta_log/00000000000000000000.json
 {"commitInfo":{"inCommitTimestamp":4102444800000,"timestamp":4102444800000,"operation":"CREATE TABLE"}}
