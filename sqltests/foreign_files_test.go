@@ -18,7 +18,7 @@ import (
 // writeParquet stores rows, given as JSON, in a file whose footer has some properties.
 func (s *site) writeParquet(name string, fields []arrow.Field, footer map[string]string, rows string) {
 	columns := arrow.NewSchema(fields, new(arrow.MetadataFrom(footer)))
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, columns, strings.NewReader(rows), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, columns, strings.NewReader(rows))
 	Check(err)
 	var file bytes.Buffer
 	w := Must(pqarrow.NewFileWriter(columns, &file, nil, pqarrow.DefaultWriterProps()))
