@@ -94,6 +94,8 @@ var knownProperties = []property{
 	{name: PropRowTrackingPaused, isManaged: true},
 	{name: PropTimestampsSince, isManaged: true},
 	{name: PropTimestampsSinceTime, isManaged: true},
+	{name: PropTimestampsSince + PreviewSuffix, isManaged: true},
+	{name: PropTimestampsSinceTime + PreviewSuffix, isManaged: true},
 	{name: PropProtectedBefore, isManaged: true},
 }
 

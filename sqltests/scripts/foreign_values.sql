@@ -23,8 +23,10 @@ SELECT id FROM zoneless WHERE at = '+10000-01-01';
 5
 
 SET time_zone = '+00:00';
-SELECT DISTINCT at FROM table_changes('zoneless', 4);
-2024-11-03 01:30:00.000000
+SELECT _change_type, id, p, at FROM table_changes('zoneless', 4) ORDER BY id, p;
+delete | 1 | a | 2024-11-03 01:30:00.000000
+update_preimage | 4 | a | 2024-11-03 01:30:00.000000
+update_postimage | 4 | b | 2024-11-03 01:30:00.000000
 
 SELECT count(*) FROM zoneless WHERE at = '2024-11-03 01:30:00';
 3

@@ -65,12 +65,14 @@ func LayoutOf(ctx context.Context, s *delta.Snapshot, add *delta.Add) (Layout, e
 	return f.Layout(), nil
 }
 
-// Key is equal for the layouts of files whose rows can share a file.
+// Key is equal for the layouts of files whose rows can share a writer.
 func (l Layout) Key(s *delta.Snapshot) string {
 	// A folder's name would not do: NULL shares it with the text that stands for NULL there.
 	var partition []string
 	for _, f := range s.Partitions {
-		partition = append(partition, l.source.PartitionValues.Text(f))
+		if !slices.Contains(l.Assigned, f.Name) {
+			partition = append(partition, f.Name, l.source.PartitionValues.Text(f))
+		}
 	}
 	return fmt.Sprintf("%q %v %v", partition, schema.StructOf(l.Fields...).Precisions(), l.Calendar)
 }
