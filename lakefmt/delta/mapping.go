@@ -33,6 +33,11 @@ func (s *Snapshot) mappingMode() string {
 	return cmp.Or(strings.ToLower(s.Property(PropColumnMapping)), "none")
 }
 
+// HasOddMappingMode reports whether the mode is stored with a capital letter, which a writer may have taken for no mapping.
+func (s *Snapshot) HasOddMappingMode() bool {
+	return s.Mapped() && s.Property(PropColumnMapping) != s.mappingMode()
+}
+
 func (s *Snapshot) asksForMapping() bool {
 	mode := s.mappingMode()
 	return mode == "name" || mode == "id"

@@ -76,8 +76,8 @@ type (
 	Flush struct{}
 )
 
-func (p *parser) refuse(format string, args ...any) {
-	panic(failure{fault.Unsupported.New(format, args...)})
+func (p *parser) refuse(reason string) {
+	panic(failure{fault.Unsupported.New("%s", reason)})
 }
 
 func (p *parser) accountCommand() Statement {

@@ -72,7 +72,7 @@ func DefineVariables(starting map[string]any) error {
 		own = append(own, &sql.MysqlSystemVariable{Name: name, Scope: both, Dynamic: true, Default: int8(1), Type: types.NewSystemBoolType(name)})
 	}
 	// Tools set these, and GMS lacks them or takes no usual value for them.
-	for name, value := range map[string]string{"optimizer_switch": "", "innodb_strict_mode": "ON", "profiling": "OFF"} {
+	for name, value := range map[string]string{"optimizer_switch": "", "profiling": "OFF"} {
 		own = append(own, &sql.MysqlSystemVariable{Name: name, Scope: both, Dynamic: true, Default: value, Type: types.LongText})
 	}
 	for name, value := range map[string]int64{"innodb_lock_wait_timeout": 50, "sql_generate_invisible_primary_key": 0} {

@@ -69,7 +69,7 @@ SELECT /*+ BROADCAST(t) */ count(*), '/*+ SET_VAR(' FROM t;
 
 -- What drivers and dump files send is accepted.
 SET sql_auto_is_null = 0, net_write_timeout = 600, foreign_key_checks = 0, unique_checks = 0, sql_notes = 0;
-SET innodb_lock_wait_timeout = 10, optimizer_switch = 'derived_merge=off', profiling = 1, innodb_strict_mode = 1, sql_generate_invisible_primary_key = 0;
+SET innodb_lock_wait_timeout = 10, optimizer_switch = 'derived_merge=off', profiling = 1, sql_generate_invisible_primary_key = 0;
 SET SESSION sql_mode = concat(@@sql_mode, ',STRICT_TRANS_TABLES');
 SET sql_select_limit = 1;
 SELECT id FROM t ORDER BY id;

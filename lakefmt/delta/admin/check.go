@@ -89,8 +89,8 @@ func checkFile(ctx context.Context, s *delta.Snapshot, add *delta.Add) error {
 	if !utf8.ValidString(add.Stats) {
 		return fmt.Errorf("%s: its statistics are not valid UTF-8", name)
 	}
-	if ignoresMapping(f) {
-		return fmt.Errorf("%s was written without the table's column mapping, so its columns read as NULL", name)
+	if err := f.CheckMapping(); err != nil {
+		return err
 	}
 	return f.EachRow(s.Schema.Fields, f.Hidden, func(columns []arrow.Array, positions []int32) error {
 		for i, field := range s.Schema.Fields {
@@ -103,23 +103,6 @@ func checkFile(ctx context.Context, s *delta.Snapshot, add *delta.Add) error {
 		}
 		return nil
 	})
-}
-
-// ignoresMapping reports whether a file has some column under the name that users see, and none under its physical name.
-func ignoresMapping(f *datafile.File) bool {
-	// A column of another type than the table's is there too, and reading it gives the error.
-	has := func(field schema.Field, byID bool) bool {
-		c, err := f.Column(schema.Path{field}, byID)
-		return err != nil || c.Stored()
-	}
-	hasPlainName := false
-	for _, field := range f.Snapshot.DataFields() {
-		if has(field, f.Snapshot.ByID()) {
-			return false
-		}
-		hasPlainName = hasPlainName || has(schema.Optional(field.Name, field.Type), false)
-	}
-	return hasPlainName
 }
 
 // outOfRange returns a field whose values its statistics would hide, or nil.

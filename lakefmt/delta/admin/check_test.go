@@ -1,8 +1,11 @@
 package admin_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
+
+	"dredge/internal/fault"
 
 	"github.com/apache/arrow-go/v18/parquet/variant"
 
@@ -87,5 +90,10 @@ func TestCheckFindsFilesThatIgnoreTheMapping(t *testing.T) {
 	Must(s.Commit(t.Context(), delta.Operation{}, Must(s.Define(mapped, schema.StructOf(column)))))
 	if got := strings.Join(Must(admin.Check(t.Context(), table)), "\n"); !strings.Contains(got, "without the table's column mapping") {
 		t.Errorf("got %q", got)
+	}
+	// Nothing may read it as NULLs, least of all a rewrite.
+	s = Must(table.Latest(t.Context()))
+	if _, err := datafile.Open(t.Context(), s, s.Files[0]); !errors.Is(err, fault.Corrupt) {
+		t.Errorf("opening the file: %v", err)
 	}
 }

@@ -62,6 +62,11 @@ func (f *File) open(ctx context.Context) error {
 	if f.File, err = parquet.Open(key, f.reader, f.reader.Size()); err != nil {
 		return err
 	}
+	if f.Snapshot.HasOddMappingMode() {
+		if err := f.CheckMapping(); err != nil {
+			return err
+		}
+	}
 	f.Hidden, err = t.Hidden(ctx, f.Add, f.NumRows())
 	return err
 }
