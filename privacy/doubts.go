@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"dredge/privacy/inventory"
+
 	"dredge/privacy/ledger"
 	"dredge/privacy/search"
 	"dredge/privacy/subject"
@@ -30,6 +32,7 @@ func (e *erasure) noteDoubts(readings []search.Doubt) (changed bool) {
 				doubts = append(doubts, subject.Doubt{Column: column, Path: t.Dir, Reason: reason})
 			}
 		}
+		doubts = append(doubts, e.collationDoubts(t)...)
 	}
 	for _, d := range readings {
 		if !isLedger(d.Table) {
@@ -39,6 +42,23 @@ func (e *erasure) noteDoubts(readings []search.Doubt) (changed bool) {
 	before := e.set.Doubts
 	e.set.ReplaceDoubts(func(d subject.Doubt) bool { return d.Identifier == subject.Identifier{} }, doubts)
 	return !slices.Equal(before, e.set.Doubts)
+}
+
+// collationDoubts are for identifiers that keep their letter case, in columns whose owner may take two spellings for one.
+func (e *erasure) collationDoubts(t *inventory.Table) (doubts []subject.Doubt) {
+	if !changes(t) || e.Plan.From != "" {
+		return nil
+	}
+	for _, id := range t.Identifiers {
+		leaf, _ := id.Leaf()
+		column := t.Dir + "/" + id.String()
+		if leaf.Type.Collation != "" && id.Form.KeepsCase() && !e.matcher.Column(id.Form).IsEmpty() && !e.set.Waived[column] {
+			reason := "column " + id.String() + " has the collation " + leaf.Type.Collation + ", and only the exact spelling was sought; " +
+				"erase any other spelling that it holds, then approve"
+			doubts = append(doubts, subject.Doubt{Column: column, Path: t.Dir, Reason: reason})
+		}
+	}
+	return doubts
 }
 
 // settleDoubts stores the doubts as they stand at the end of an attempt.

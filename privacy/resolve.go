@@ -144,6 +144,11 @@ func (o *Eraser) matchRows(ctx context.Context, who Who) (_ *subject.Set, names 
 		if path == nil || path.Last().Type.Kind.IsNested() {
 			return nil, nil, fault.Unsupported.New("the condition of ERASE FROM can read plain columns and struct fields, and must give the same answer each time")
 		}
+		// A request outlives its session, so it reads partition values in UTC, and must choose its rows in the same way.
+		isZoned := who.From.Zone != nil && who.From.Zone != time.UTC
+		if isZoned && path[0].Type.Kind == schema.Timestamp && who.From.Snapshot.IsPartition(path[0]) {
+			return nil, nil, fault.Unsupported.New("ERASE FROM reads the partition column %s in UTC; first SET time_zone = '+00:00'", path)
+		}
 		columns, names = append(columns, expr.Column{Slot: slot, Of: path.Last().Type}), append(names, storedNames(path))
 	}
 	if columns == nil {

@@ -48,3 +48,9 @@ func TestSkipsAnyNumberOfLines(t *testing.T) {
 		t.Errorf("the columns are %s", got)
 	}
 }
+
+func TestAHeaderThatIsShorterThanItsRowsIsNoTitle(t *testing.T) {
+	if _, err := read(t.Context(), "CSV", []byte("id,name\n1,a,x\n2,b,y\n")); err == nil || !strings.Contains(err.Error(), "either could be the header") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -224,15 +225,17 @@ func (l layout) isHeader(fields []string, table schema.Type) bool {
 }
 
 func (o Options) chooseHeader(l layout, head []byte, candidates string, table schema.Type) (layout, []byte, error) {
-	best, chosen := -1, headRecord{}
+	best, chosen, above := -1, headRecord{}, headRecord{}
 	for _, separator := range []byte(candidates) {
 		s := l.syntax
 		s.separator = separator
 		records := s.headRecords(head, l.skip, l.line)
 		if at, score := header(records, table); score > best && len(records) > 0 {
 			best, l.separator, chosen = score, separator, records[at]
+			above = records[max(0, at-1)]
 		}
 	}
+	isNumber := func(field string) bool { _, err := strconv.ParseFloat(field, 64); return err == nil }
 	switch l.separator = cmp.Or(l.separator, candidates[0]); {
 	case o.Columns != nil:
 		l.names = o.Columns
@@ -245,6 +248,10 @@ func (o Options) chooseHeader(l layout, head []byte, candidates string, table sc
 	case best >= 0 && best < headBytes && table.Kind == schema.Struct:
 		return l, nil, fault.NoColumn.New("no line near the top names a column of the table (%s); if the file has no header, say so with 'header' = 'false' or a list of columns",
 			strings.Join(table.Names(), ", "))
+	case best < headBytes && above.line < chosen.line && filled(above.fields) > 1 && slices.ContainsFunc(chosen.fields, isNumber):
+		// A title has one cell, and a header has no numbers.
+		return l, nil, errAt(chosen.line-1, "this line has %d fields and the one above it has %d, so either could be the header; "+
+			"mend the file, or pass a title with 'skipRows'", len(chosen.fields), len(above.fields))
 	case best >= 0:
 		l.names, l.skip, l.line = chosen.fields, chosen.skip, chosen.line
 	}

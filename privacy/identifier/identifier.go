@@ -54,6 +54,11 @@ func (f Form) Standard(value string) (string, bool) {
 	return standardOther(value)
 }
 
+// KeepsCase reports whether two values that differ only in letter case can be different identifiers.
+func (f Form) KeepsCase() bool {
+	return f.Hash == "" && !slices.Contains([]string{Email, Phone, IP, Token}, f.Kind)
+}
+
 // Describe says what a valid value is, for a message.
 func (f Form) Describe() string {
 	switch {

@@ -28,6 +28,8 @@ var (
 	patternWord = regexp.MustCompile(`%[YmdH]|[A-Za-z]+`)
 	datePart    = regexp.MustCompile(`(?i)%[YmdH]|yyyy|mm|dd|hh`)
 	partGroups  = map[byte]string{'y': `(?P<y>\d{4})`, 'm': `(?P<m>\d\d?)`, 'd': `(?P<d>\d\d?)`, 'h': `(?P<h>\d\d?)`}
+	// %3A is a colon in a folder's name, and no directive.
+	unknownDirective = regexp.MustCompile(`%[^YmdH\d]`)
 	// isoDay is the usual spelling of a day, whatever the zone's pattern is.
 	isoDay = regexp.MustCompile(`(?:^|\D)(?P<y>\d{4})[-_./]?(?P<m>\d\d)[-_./]?(?P<d>\d\d)`)
 	// The digits in a UUID or a hash spell dates only by chance.
@@ -39,6 +41,10 @@ func parsePattern(text string) (pattern, error) {
 	if text == "" {
 		return pattern{}, nil
 	}
+	if unknownDirective.MatchString(text) {
+		return pattern{}, fault.Invalid.New("of strftime's letters, DATED BY takes only %%Y, %%m, %%d and %%H")
+	}
+	text = withLettersDoubled(text)
 	var parts []byte
 	source := patternWord.ReplaceAllStringFunc(regexp.QuoteMeta(text), func(word string) string {
 		if datePart.ReplaceAllString(word, "") != "" {
@@ -58,6 +64,17 @@ func parsePattern(text string) (pattern, error) {
 		exact: regexp.MustCompile(`(?:^|\D)` + source + `(?:\D|$)`),
 		loose: regexp.MustCompile(`(?:^|\D)` + source),
 	}, nil
+}
+
+// withLettersDoubled reads yyyy-M-d as yyyy-MM-dd. A lone letter stays text if it names a folder, or if the pattern has that part already.
+func withLettersDoubled(text string) string {
+	for _, letter := range []string{"M", "d", "H"} {
+		hasPart := regexp.MustCompile(`(?i)[%` + letter + `]` + letter).MatchString(text)
+		if !hasPart {
+			text = regexp.MustCompile(`(^|[^A-Za-z])`+letter+`($|[^=A-Za-z])`).ReplaceAllString(text, "${1}"+letter+letter+"${2}")
+		}
+	}
+	return text
 }
 
 // end returns the end, in UTC, of the period that the path of a file names. It is zero if it names none.

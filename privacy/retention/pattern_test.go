@@ -13,6 +13,9 @@ func TestPatterns(t *testing.T) {
 		{"yyyyMMdd", "/export_20241231.csv", "2025-01-01 00"},
 		{"dd.MM.yyyy", "/01.02.2024.csv", "2024-02-02 00"},
 		{"year=yyyy/month=MM", "/year=2024/month=12/a", "2025-01-01 00"},
+		{"yyyy-M-d", "/2020-1-2.csv", "2020-01-03 00"},
+		{"d-M-yyyy", "/1-2-2020.csv", "2020-02-02 00"},
+		{"d=yyyy-MM", "/d=2020-02/a", "2020-03-01 00"},
 		{"yyyyMMdd", "/export_2024123.csv", ""},
 		{"yyyyMMdd", "/order_120241231.csv", ""},
 		{"yyyyMMdd", "/order_20241399.csv", ""},
@@ -24,6 +27,12 @@ func TestPatterns(t *testing.T) {
 		if err != nil || !p.end(c.path, landed).Equal(want) {
 			t.Errorf("%s in %s ends at %v, %v", c.pattern, c.path, p.end(c.path, landed), err)
 		}
+	}
+}
+
+func TestADirectiveThatIsNotUnderstoodIsRefused(t *testing.T) {
+	if _, err := parsePattern("%Y-%j"); err == nil {
+		t.Error("the day of the year was taken for text")
 	}
 }
 

@@ -67,7 +67,7 @@ type Set struct {
 	Rejected  map[Identifier]bool
 	// Readings says, of texts in which an identifier may be only a part, whether it is the subject that they name.
 	Readings map[string]bool
-	// Waived are the tagged columns that have vanished, and that somebody has decided to do without.
+	// Waived are the tagged columns that have vanished or have a collation, and that somebody has decided to pass over.
 	Waived map[string]bool
 
 	// Tuples are, for ERASE FROM, what the erased rows held in the columns that

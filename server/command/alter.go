@@ -77,22 +77,19 @@ func (r *runner) bindAlter(statement *dialect.AlterTable) (*alteration, error) {
 	if err := r.checkNewIdentifiers(before, after); err != nil {
 		return nil, err
 	}
-	bound := &alteration{
-		Alter:     dml.Alter{Base: s, After: after, Definition: definition, Operation: a.operation, ChecksRows: a.tightens},
+	t, err := r.translator()
+	if err != nil {
+		return nil, err
+	}
+	w := r.writing(t, after)
+	if err := w.checkNoNewUnusable(r.writing(t, before).unusable); err != nil {
+		return nil, err
+	}
+	return &alteration{
+		Alter:     dml.Alter{Base: s, After: after, Definition: definition, Operation: a.operation, Rules: w.rules, Builds: t.Builds, ChecksRows: a.tightens},
 		tags:      append(catalog.TagsIn(after), a.vanished...),
 		wasTagged: len(drifted)+len(catalog.TagsIn(before)) > 0,
-	}
-	// An expression of another engine's that Dredge cannot evaluate must not keep a column from being masked.
-	if slices.ContainsFunc(statement.Changes, changesMoreThanTags) {
-		bound.Rules, bound.Builds, err = r.rules(after)
-	}
-	return bound, err
-}
-
-func changesMoreThanTags(change any) bool {
-	column, isColumn := change.(dialect.AlterColumn)
-	_, isTags := change.(dialect.SetTags)
-	return !isTags && (!isColumn || column.Tags == nil)
+	}, nil
 }
 
 // checkedDefinition returns the actions that redefine a table, and the table after them, if its tags then make sense.

@@ -168,10 +168,7 @@ func (r *runner) bindChange(t *translate.Translator, c *dialect.Change) (*dml.Ch
 	}
 	change := &dml.Change{Target: rows.Scan(), Steps: rows.Plan.Steps, Predicate: redacted(c.Where)}
 	if c.Set != nil {
-		w, err := r.writing(t, s)
-		if err != nil {
-			return nil, err
-		}
+		w := r.writing(t, s)
 		values, err := w.traced(from, exprs[1:])
 		if err != nil {
 			return nil, err

@@ -164,8 +164,8 @@ func (r *runner) create(t *translate.Translator, base *delta.Snapshot, metadata 
 	if err != nil {
 		return nil, err
 	}
-	w, err := r.writing(t, after)
-	if err != nil {
+	w := r.writing(t, after)
+	if err := w.checkNoNewUnusable(nil); err != nil {
 		return nil, err
 	}
 	in := new(dml.Insert)

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 
@@ -113,7 +114,9 @@ func (r *runner) dropDatabase(d *dialect.DropDatabase) error {
 			return err
 		}
 	}
-	if err := r.Lake.DropDatabase(r.ctx, name); err != nil {
+	if err := r.Lake.DropDatabase(r.ctx, name); err != nil && r.affected > 0 {
+		return fmt.Errorf("its tables have been dropped, but %w", err)
+	} else if err != nil {
 		return err
 	}
 	return events.Change(r.ctx, r.Lake, func(all []events.Event) ([]events.Event, error) {

@@ -79,10 +79,7 @@ func (r *runner) bindInsert(statement *dialect.Insert) (dml.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := r.writing(t, s)
-	if err != nil {
-		return nil, err
-	}
+	w := r.writing(t, s)
 	if err := w.checkPartitionNames(s, statement.PartitionNames); err != nil {
 		return nil, err
 	}

@@ -55,10 +55,7 @@ func (r *runner) bindLoad(statement *dialect.Load) (_ dml.Statement, err error) 
 			return nil, err
 		}
 	}
-	w, err := r.writing(l.t, after)
-	if err != nil {
-		return nil, err
-	}
+	w := r.writing(l.t, after)
 	for _, f := range files {
 		input, err := l.input(w, f)
 		if err != nil {

@@ -52,9 +52,7 @@ func (r *runner) bindMerge(statement *dialect.Merge) (_ *dml.Merge, err error) {
 	if m.t, err = r.translator(); err != nil {
 		return nil, err
 	}
-	if m.writing, err = r.writing(m.t, s); err != nil {
-		return nil, err
-	}
+	m.writing = r.writing(m.t, s)
 	if m.target, err = m.t.Target(leaves[0]); err != nil {
 		return nil, err
 	}

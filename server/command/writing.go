@@ -29,6 +29,7 @@ type writing struct {
 	columns    schema.Type
 	rules      *dml.Rules
 	defaults   dml.Values
+	unusable   []unusable
 	identities []*dml.Identity
 }
 
@@ -41,51 +42,53 @@ func metaText(f schema.Field, key string) string {
 }
 
 // writing binds a table's stored expressions. They read a row whose slots are the columns' positions.
-func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) (*writing, error) {
+func (r *runner) writing(statement *translate.Translator, s *delta.Snapshot) *writing {
 	w := &writing{runner: r, table: s, columns: s.Schema, rules: &dml.Rules{Columns: s.Schema.Fields, Generated: dml.Values{}}, defaults: dml.Values{}}
 	w.rules.Partitions = s.Partitions
 	row := make([]expr.Expr, len(s.Schema.Fields))
 	for at, f := range s.Schema.Fields {
 		row[at] = expr.Column{Slot: expr.Slot(at), Of: f.Type}
 	}
-	bind := func(what string, text dialect.Text, use func(*translate.Translator, sql.Expression) error) error {
+	// One that cannot be bound stops only the writes that come to evaluate it.
+	bind := func(what string, text dialect.Text, of schema.Type, use func(*translate.Translator, sql.Expression) (expr.Expr, error)) expr.Expr {
 		t, e, err := r.bindStored(statement, s, row, text)
+		var bound expr.Expr
 		if err == nil {
-			err = use(t, e)
+			bound, err = use(t, e)
 		}
-		if err != nil {
-			return fault.Unsupported.New("table %s has %s, which Dredge cannot evaluate: %w", s.Table.Dir, what, err)
+		if err == nil {
+			return bound
 		}
-		return nil
+		err = fault.Unsupported.New("table %s has %s, which Dredge cannot evaluate: %w", s.Table.Dir, what, err)
+		w.unusable = append(w.unusable, unusable{text, err})
+		return failing(err, of, columnsIn(text, s.Schema, row))
 	}
 	for _, c := range constraintsOf(s) {
-		if err := bind(c.Name, c.Condition, func(t *translate.Translator, e sql.Expression) error {
+		holds := bind(c.Name, c.Condition, schema.Of(schema.Boolean), func(t *translate.Translator, e sql.Expression) (expr.Expr, error) {
 			condition, err := t.Condition(e)
-			w.rules.Checks = append(w.rules.Checks, dml.Check{Name: c.Name, Condition: condition})
-			return err
-		}); err != nil {
-			return nil, err
-		}
+			return expr.Truth{Of: condition}, err
+		})
+		w.rules.Checks = append(w.rules.Checks, dml.Check{Name: c.Name, Condition: conditionOf(holds)})
 	}
 	for at, f := range s.Schema.Fields {
-		for i, key := range []string{delta.MetaGenerated, delta.MetaDefault} {
-			into := []dml.Values{w.rules.Generated, w.defaults}[i]
-			if text := metaText(f, key); text == "" {
-				continue
-			} else if err := bind("an expression for column "+f.Name, text, func(t *translate.Translator, e sql.Expression) (err error) {
-				if into[at], err = t.ValueAs(e, f.Type, "column "+f.Name); err == nil {
-					into[at] = expr.ValidText(into[at], "column "+f.Name)
-				}
-				return err
-			}); err != nil {
+		value := func(t *translate.Translator, e sql.Expression) (expr.Expr, error) {
+			v, err := t.ValueAs(e, f.Type, "column "+f.Name)
+			if err != nil {
 				return nil, err
 			}
+			return expr.ValidText(v, "column "+f.Name), nil
+		}
+		if text := metaText(f, delta.MetaGenerated); text != "" {
+			w.rules.Generated[at] = bind("an expression for column "+f.Name, text, f.Type, value)
+		}
+		if text := metaText(f, delta.MetaDefault); text != "" {
+			w.defaults[at] = bind("an expression for column "+f.Name, text, f.Type, value)
 		}
 		if id := dml.IdentityOf(s, at); id != nil {
 			w.defaults[at], w.identities = id, append(w.identities, id)
 		}
 	}
-	return w, nil
+	return w
 }
 
 // rules is writing, for a statement that is not bound from SQL.
@@ -94,11 +97,7 @@ func (r *runner) rules(s *delta.Snapshot) (*dml.Rules, []exec.Build, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	w, err := r.writing(t, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	return w.rules, t.Builds, nil
+	return r.writing(t, s).rules, t.Builds, nil
 }
 
 // constraintsOf lists a table's CHECK constraints and column invariants, each named for an error.
@@ -124,6 +123,9 @@ func (r *runner) bindStored(statement *translate.Translator, s *delta.Snapshot, 
 	}
 	if dialect.Mentions(text, "SELECT") {
 		return nil, nil, fault.Invalid.New("it may not have a subquery")
+	}
+	if dialect.Mentions(text, "date_format") && !strings.Contains(text, "%") {
+		return nil, nil, fault.Invalid.New("its date_format has Spark's letters, and Dredge knows only MySQL's, such as %%Y")
 	}
 	for _, quoted := range dialect.DoubleQuoted(text) {
 		if s.Schema.Index(quoted) >= 0 {

@@ -176,6 +176,9 @@ func (t *Translator) summarize(r *Relation, keys []expr.Expr, functions []sql.Ex
 			parts[i] = append(parts[i], at)
 		}
 	}
+	if err := t.checkComparable(keys...); err != nil {
+		return nil, nil, err
+	}
 	keyColumns, columns := t.aggregate(r, "Aggregate", keys, all)
 	for _, at := range parts {
 		result := columns[at[0]]
@@ -290,6 +293,9 @@ func (t *Translator) distinct(n *plan.Distinct, conditions sql.SortConditions) (
 		if sortKeys[i].Arg, err = t.key(c.Expr); err != nil {
 			return nil, err
 		}
+	}
+	if err := t.checkComparable(r.Columns...); err != nil {
+		return nil, err
 	}
 	var firsts []expr.Expr
 	r.Columns, firsts = t.aggregate(r, "Distinct", r.Columns, sortKeys)

@@ -59,6 +59,11 @@ func (t *Translator) Conditions(parts []sql.Expression) (all expr.And, _ error) 
 func (t *Translator) Condition(e sql.Expression) (expr.Predicate, error) {
 	// Conditions may be tried in any order, so one of them cannot guard another's division.
 	defer t.setStoring(false)()
+	if t.hasCollated {
+		if err := t.checkCollations(e); err != nil {
+			return nil, err
+		}
+	}
 	switch e := e.(type) {
 	case *expression.And:
 		return t.Conditions(expression.SplitConjunction(t.ctx, e))

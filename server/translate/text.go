@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql/expression/function"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -112,6 +114,27 @@ func (t *Translator) checkComparable(operands ...expr.Expr) error {
 		if c, isColumn := e.(expr.Column); t.strict && isColumn && c.Of.Collation != "" {
 			return fault.Invalid.New("a statement that changes data cannot compare a column whose collation is %s, "+
 				"since Dredge compares bytes; compare lower(column), or CAST(column AS BINARY)", c.Of.Collation)
+		}
+	}
+	return nil
+}
+
+// checkCollations is checkComparable for each column within a condition. Functions pass a collation on to
+// their results, so only those that show that the user knows of it are let through.
+func (t *Translator) checkCollations(e sql.Expression) error {
+	switch e := t.withoutAlias(e).(type) {
+	case *expression.GetField:
+		return t.checkComparable(t.columns[e.Id()].expr)
+	case *expression.IsNull, *function.Lower, *function.Upper, *expression.Binary:
+		return nil
+	case *expression.Convert:
+		if types.IsBinaryType(e.Type(t.ctx)) {
+			return nil
+		}
+	}
+	for _, child := range t.withoutAlias(e).Children() {
+		if err := t.checkCollations(child); err != nil {
+			return err
 		}
 	}
 	return nil

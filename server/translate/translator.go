@@ -44,6 +44,8 @@ type shared struct {
 	value.Converter
 	// strict is set for a statement that changes data. It refuses to read a string as a number.
 	strict bool
+	// hasCollated is set once the statement has a column with a collation.
+	hasCollated bool
 
 	// Builds must run, in order, before anything that was translated.
 	Builds []exec.Build
@@ -116,6 +118,7 @@ var errShape = fault.Unsupported.New("the executor cannot read tables in this wa
 // NewColumn returns a slot of its own.
 func (t *Translator) NewColumn(of schema.Type) expr.Column {
 	slot := expr.Slot(len(t.slots))
+	t.hasCollated = t.hasCollated || of.Collation != ""
 	t.slots = append(t.slots, slotInfo{column: slot})
 	return expr.Column{Slot: slot, Of: of}
 }

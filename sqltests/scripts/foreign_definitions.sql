@@ -73,3 +73,25 @@ ERASE SUBJECT email = 'eva@example.org' RETAIN 0 HOURS;
 ALTER TABLE captured UNSET TBLPROPERTIES ('delta.enableChangeDataFeed');
 SELECT * FROM captured;
 bo@example.org | insert
+
+-- An expression that Dredge cannot evaluate stops only the writes that need it.
+CREATE TABLE monthly (id INT, at TIMESTAMP, month STRING, email STRING);
+INSERT INTO monthly VALUES (1, '2024-01-12 10:00:00', '2024-01', 'zoe@example.org');
+@file monthly/_delta_log/00000000000000000002.json
+{"protocol":{"minReaderVersion":1,"minWriterVersion":4}}
+{"metaData":{"id":"1","format":{"provider":"parquet"},"partitionColumns":[],"configuration":{"delta.constraints.recent":"date_trunc('YEAR', month) > '2000-01-01'"},"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"id\",\"type\":\"integer\",\"nullable\":true,\"metadata\":{}},{\"name\":\"at\",\"type\":\"timestamp\",\"nullable\":true,\"metadata\":{}},{\"name\":\"month\",\"type\":\"string\",\"nullable\":true,\"metadata\":{\"delta.generationExpression\":\"date_format(at, 'yyyy-MM')\"}},{\"name\":\"email\",\"type\":\"string\",\"nullable\":true,\"metadata\":{}}]}"}}
+
+UPDATE monthly SET at = '2024-02-01';
+error 1235 Spark's letters
+
+INSERT INTO monthly (id, at) VALUES (2, '2024-02-01');
+error 1235 cannot evaluate
+
+ALTER TABLE monthly ADD CONSTRAINT more CHECK (date_trunc('DAY', at) = at);
+error 1235 cannot evaluate
+
+UPDATE monthly SET id = 7;
+ALTER TABLE monthly SET TBLPROPERTIES ('team' = 'web'), SET TAGS ('on_erase' = 'anonymize'), ALTER COLUMN email SET TAGS ('identifier' = 'email');
+ERASE SUBJECT email = 'zoe@example.org';
+SELECT * FROM monthly;
+7 | 2024-01-12 10:00:00.000000 | 2024-01 | NULL

@@ -22,6 +22,9 @@ SELECT id, at FROM zoneless WHERE id < 5 ORDER BY id;
 SELECT id FROM zoneless WHERE at = '+10000-01-01';
 5
 
+ERASE FROM zoneless WHERE at = '2024-11-03 01:30:00';
+error 1235 SET time_zone
+
 SET time_zone = '+00:00';
 SELECT _change_type, id, p, at FROM table_changes('zoneless', 4) ORDER BY id, p;
 delete | 1 | a | 2024-11-03 01:30:00.000000
@@ -57,7 +60,16 @@ error 1210 collation
 MERGE INTO collated t USING (SELECT 'bo@example.org' AS email) s ON t.email = s.email WHEN NOT MATCHED BY SOURCE THEN DELETE;
 error 1210 collation
 
-DELETE FROM collated WHERE lower(email) = 'di@example.org';
+DELETE FROM collated WHERE trim(email) <> 'bo@example.org';
+error 1210 collation
+
+DELETE FROM collated WHERE NOT email REGEXP '^bo';
+error 1210 collation
+
+DELETE FROM collated WHERE id IN (SELECT min(id) FROM collated GROUP BY email);
+error 1210 collation
+
+DELETE FROM collated WHERE email IS NULL OR lower(email) = 'di@example.org';
 affected 1
 
 UPDATE collated SET id = 20 WHERE CAST(email AS BINARY) = 'Bo@example.org';
@@ -70,6 +82,19 @@ ERASE SUBJECT email = 'marta@example.org' RETAIN 0 HOURS;
 SELECT id FROM collated ORDER BY id;
 3
 20
+
+-- A user's name keeps its letter case, which the collation may not mean it to. Somebody must look.
+INSERT INTO collated VALUES (5, 'AnnLee77'), (6, 'annlee77');
+ALTER TABLE collated ALTER COLUMN email SET TAGS ('identifier' = 'username');
+ERASE SUBJECT username = 'annlee77' REQUEST 'cased' RETAIN 0 HOURS;
+SELECT status, (SELECT group_concat(id) FROM collated WHERE id IN (5, 6)) FROM dredge.erasures WHERE request_id = 'cased';
+review | 5
+
+APPROVE ERASURE 'cased' WITHOUT DOUBTS;
+SELECT status FROM dredge.erasures WHERE request_id = 'cased';
+complete
+
+ALTER TABLE collated ALTER COLUMN email UNSET TAGS ('identifier');
 
 -- Delta 3.2's name for in-commit timestamps. No commit's time may precede the one before.
 @file stamped/_delta_log/00000000000000000000.json
