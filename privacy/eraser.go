@@ -16,6 +16,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"dredge/catalog"
@@ -72,12 +73,13 @@ type Outcome struct {
 	Steps      []ledger.Step
 }
 
-var requestID = regexp.MustCompile(`^[\pL\pN][\pL\pN ._:/#-]{0,63}$`)
+// requestID takes milliseconds to compile, which no other statement should pay at every start.
+var requestID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN ._:/#-]{0,63}$`) })
 
 // Erase records a request and takes it as far as it can go now. With the id
 // of an earlier request, it goes on with that one.
 func (o *Eraser) Erase(ctx context.Context, options Options) (Outcome, error) {
-	if options.ID != "" && !requestID.MatchString(options.ID) {
+	if options.ID != "" && !requestID().MatchString(options.ID) {
 		return Outcome{}, fault.Invalid.New("a request's id is up to 64 letters, digits, spaces and . _ : / # -, such as a ticket's number; it is kept for good, so it must not name the person")
 	}
 	if options.Received.After(time.Now().Add(24 * time.Hour)) {
