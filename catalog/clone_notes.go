@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"strings"
 
 	"dredge/internal/fault"
 	"dredge/lakefmt/delta"
@@ -20,9 +21,12 @@ import (
 // cloneNotesDir is hidden, so that every engine's VACUUM leaves it.
 const cloneNotesDir = "_dredge_clones"
 
+// cloneNoteFormat starts a note's name. The note holds the clone's location, and nothing else.
+const cloneNoteFormat = "1-"
+
 func (l *Lake) cloneNoteKey(ownerDir, cloneDir string) string {
 	sum := sha256.Sum256([]byte(l.Store.Location(cloneDir)))
-	return path.Join(ownerDir, cloneNotesDir, hex.EncodeToString(sum[:8]))
+	return path.Join(ownerDir, cloneNotesDir, cloneNoteFormat+hex.EncodeToString(sum[:8]))
 }
 
 // NoteClone must come before a shallow clone is committed. It leaves a note with each table
@@ -94,6 +98,9 @@ func (l *Lake) checkClonesAreMounted(ctx context.Context, dir string) error {
 	for _, note := range notes {
 		if note.Hidden() { // it is still being written, and its clone does not exist yet
 			continue
+		}
+		if !strings.HasPrefix(note.Name, cloneNoteFormat) {
+			return fault.Unsupported.New("table %s has a note of a clone that a newer Dredge has written", dir)
 		}
 		key := path.Join(dir, cloneNotesDir, note.Name)
 		location, err := store.ReadAll(ctx, l.Store, key)

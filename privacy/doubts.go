@@ -52,7 +52,7 @@ func (e *erasure) collationDoubts(t *inventory.Table) (doubts []subject.Doubt) {
 	for _, id := range t.Identifiers {
 		leaf, _ := id.Leaf()
 		column := t.Dir + "/" + id.String()
-		if leaf.Type.Collation != "" && id.Form.KeepsCase() && !e.matcher.Column(id.Form).IsEmpty() && !e.set.Waived[column] {
+		if leaf.Type.Collation != "" && id.KeepsCase() && !e.matcher.Column(id.Form).IsEmpty() && !e.set.Waived[column] {
 			reason := "column " + id.String() + " has the collation " + leaf.Type.Collation + ", and only the exact spelling was sought; " +
 				"erase any other spelling that it holds, then approve"
 			doubts = append(doubts, subject.Doubt{Column: column, Path: t.Dir, Reason: reason})
