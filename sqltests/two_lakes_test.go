@@ -90,7 +90,7 @@ var (
 	tableHole = regexp.MustCompile(`\bT\b`)
 	// These are random names, and sizes and times, which the manual says that a mask does not hide.
 	physicalColumn = regexp.MustCompile(`bytes|_size$|^request_id$`)
-	physical       = regexp.MustCompile(`(bytes\w*|_ms)=[\d.]+`)
+	physical       = regexp.MustCompile(`(bytes\w*|_ms)=[\d.]+|[\d-]+ [\d:]+ UTC`)
 )
 
 func outcome(c *client, statement string) string {
