@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"dredge/privacy/inventory"
-
 	"dredge/privacy/ledger"
 	"dredge/privacy/search"
 	"dredge/privacy/subject"

@@ -101,9 +101,10 @@ func TestAGrantCoversOneOfTwoFoldersThatDifferInLetterCase(t *testing.T) {
 	ana := s.connect("ana", "pw")
 	ana.want("SELECT id FROM sales.ORDERS", "1")
 
-	if err := os.Rename(s.path("sales/other"), s.path("sales/orders")); err != nil {
-		t.Skip("this file system ignores letter case:", err)
+	if _, err := os.Stat(s.path("sales/orders")); err == nil {
+		t.Skip("this file system cannot have two such folders")
 	}
+	Check(os.Rename(s.path("sales/other"), s.path("sales/orders")))
 	ana.want("SELECT id FROM sales.Orders", "1")
 	ana.wantError("SELECT id FROM sales.orders", 1142, "may be for another folder")
 }

@@ -39,7 +39,7 @@ func (v validText) Eval(b *Batch, rows Rows) (arrow.Array, error) {
 		return nil, err
 	}
 	values = column.Flatten(values)
-	if !column.AllUTF8(v.Type(), values) {
+	if column.FirstNotUTF8(v.Type(), values) >= 0 {
 		return nil, fault.Value.New("Incorrect string value for %s: it is not valid UTF-8", v.name)
 	}
 	return values, nil

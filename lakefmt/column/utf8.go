@@ -13,21 +13,21 @@ import (
 // HoldsText reports whether a value of a type can be, or contain, a string.
 func HoldsText(t schema.Type) bool { return t.Contains(schema.String) || t.Contains(schema.Variant) }
 
-// AllUTF8 reports whether every string in an array is valid UTF-8, at any depth.
-func AllUTF8(t schema.Type, a arrow.Array) bool {
+// FirstNotUTF8 returns the first row of an array that has, at any depth, a string that is not valid UTF-8, or -1.
+func FirstNotUTF8(t schema.Type, a arrow.Array) int {
 	if buffersAreUTF8(t, a) {
-		return true
+		return -1
 	}
 	// The bad bytes may belong to no row: they may lie under a NULL, or in an unused dictionary entry.
 	for i := range a.Len() {
 		if !IsUTF8(t, Value(a, i)) {
-			return false
+			return i
 		}
 	}
-	return true
+	return -1
 }
 
-// buffersAreUTF8 is the quick test for AllUTF8, which does not ask which bytes are in use.
+// buffersAreUTF8 is the quick test for FirstNotUTF8, which does not ask which bytes are in use.
 func buffersAreUTF8(t schema.Type, a arrow.Array) bool {
 	if !HoldsText(t) || a.NullN() == a.Len() {
 		return true
@@ -61,7 +61,7 @@ func packedIsUTF8(values Packed) bool {
 	return true
 }
 
-// IsUTF8 is AllUTF8 for a single value.
+// IsUTF8 reports whether every string in a value is valid UTF-8.
 func IsUTF8(t schema.Type, value any) bool {
 	switch v := value.(type) {
 	case string:

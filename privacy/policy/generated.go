@@ -67,11 +67,11 @@ func originsOf(expression string, columns schema.Type) []schema.Field {
 		isAbsent := func(f schema.Field) bool { return !strings.Contains(bare(expression), bare(f.Name)) }
 		read = append(read, slices.DeleteFunc(slices.Clone(columns.Fields), isAbsent)...)
 	}
-	return []schema.Field{MadeFrom(read...)}
+	return []schema.Field{madeFrom(read...)}
 }
 
-// MadeFrom returns a field that has the categories of some others, and is no identifier.
-func MadeFrom(origins ...schema.Field) schema.Field {
+// madeFrom returns a field that has the categories of some others, and is no identifier.
+func madeFrom(origins ...schema.Field) schema.Field {
 	result := schema.Field{Type: schema.Of(schema.Boolean)}
 	for _, origin := range origins {
 		result = Carried(result, origin)

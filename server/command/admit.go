@@ -8,7 +8,6 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"dredge/internal/fault"
-
 	"dredge/server/session"
 )
 

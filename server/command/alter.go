@@ -82,7 +82,7 @@ func (r *runner) bindAlter(statement *dialect.AlterTable) (*alteration, error) {
 		return nil, err
 	}
 	w := r.writing(t, after)
-	if err := w.checkNoNewUnusable(r.writing(t, before).unusable); err != nil {
+	if err := w.checkNoNewUnusable(t, before); err != nil {
 		return nil, err
 	}
 	return &alteration{

@@ -20,6 +20,7 @@ import (
 	"dredge/lakefmt/store"
 	"dredge/privacy/policy"
 	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/session"
 	"dredge/server/translate"
 )
@@ -40,7 +41,7 @@ func (r *runner) createTable(c *dialect.CreateTable) (err error) {
 func (r *runner) createTempTable(c *dialect.CreateTable) error {
 	// It has a store of its own, so that nothing of it reaches the lake.
 	name, table := r.named(c.Table), &delta.Table{Store: store.NewMemory(), Dir: "temporary"}
-	if r.Temporary(name) != nil && !c.Replace || r.TempViews[session.TempKey(name)] != "" {
+	if r.Temporary(name) != nil && !c.Replace || r.TempViews[engine.TempKey(name)] != "" {
 		return fault.Exists.New("Table '%s' already exists", c.Table.Table)
 	}
 	_, err := r.execute(func() (dml.Statement, error) { return r.define(c, table.Empty()) })
@@ -52,7 +53,7 @@ func (r *runner) createTempTable(c *dialect.CreateTable) error {
 
 func (r *runner) createTempView(v *dialect.CreateTempView) error {
 	name := r.named(v.View)
-	key := session.TempKey(name)
+	key := engine.TempKey(name)
 	if r.TempViews[key] != "" && !v.Replace || r.Temporary(name) != nil {
 		return fault.Exists.New("Table '%s' already exists", v.View.Table)
 	}
@@ -165,8 +166,8 @@ func (r *runner) create(t *translate.Translator, base *delta.Snapshot, metadata 
 		return nil, err
 	}
 	w := r.writing(t, after)
-	if err := w.checkNoNewUnusable(nil); err != nil {
-		return nil, err
+	if len(w.unusable) > 0 {
+		return nil, w.unusable[0].err
 	}
 	in := new(dml.Insert)
 	if rows != nil {

@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 
-	"dredge/server/session"
-
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"dredge/catalog"
@@ -51,7 +49,7 @@ func (r *runner) dropViews(d *dialect.DropView) error {
 	for _, name := range d.Names {
 		view, err := r.View(r.ctx, r.named(name))
 		switch {
-		case r.TempViews[session.TempKey(r.named(name))] != "":
+		case r.TempViews[engine.TempKey(r.named(name))] != "":
 		case err != nil:
 			return err
 		case view != nil:
@@ -61,7 +59,7 @@ func (r *runner) dropViews(d *dialect.DropView) error {
 		}
 	}
 	for _, name := range d.Names {
-		delete(r.TempViews, session.TempKey(r.named(name)))
+		delete(r.TempViews, engine.TempKey(r.named(name)))
 	}
 	for _, name := range stored {
 		if err := r.SetView(r.ctx, name, nil); err != nil {

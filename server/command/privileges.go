@@ -10,6 +10,7 @@ import (
 	"dredge/internal/fault"
 	"dredge/server/auth"
 	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/session"
 )
 
@@ -106,7 +107,7 @@ func privilegesOf(s *session.Session, statement any) (privileges, error) {
 		return privilegesOfCreateView(s, st)
 	case *dialect.DropView:
 		isTemporary := func(name dialect.Name) bool {
-			return s.TempViews[session.TempKey(s.Complete(name.Database, name.Table))] != ""
+			return s.TempViews[engine.TempKey(s.Complete(name.Database, name.Table))] != ""
 		}
 		return onEach(slices.DeleteFunc(slices.Clone(st.Names), isTemporary), auth.Drop), nil
 	case *dialect.CreateDatabase:

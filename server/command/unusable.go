@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"dredge/exec/expr"
+	"dredge/lakefmt/delta"
 	"dredge/lakefmt/schema"
 	"dredge/server/dialect"
+	"dredge/server/translate"
 )
 
 // An unusable expression is one that a table stores, and that Dredge cannot evaluate.
@@ -16,8 +18,12 @@ type unusable struct {
 	err  error
 }
 
-// checkNoNewUnusable refuses a definition that adds such an expression to those that the table had.
-func (w *writing) checkNoNewUnusable(had []unusable) error {
+// checkNoNewUnusable refuses a definition that adds such an expression to those that the table had before.
+func (w *writing) checkNoNewUnusable(t *translate.Translator, before *delta.Snapshot) error {
+	if len(w.unusable) == 0 {
+		return nil
+	}
+	had := w.writing(t, before).unusable
 	for _, u := range w.unusable {
 		if !slices.ContainsFunc(had, func(old unusable) bool { return old.text == u.text }) {
 			return u.err
@@ -34,9 +40,10 @@ func failing(err error, of schema.Type, reads []expr.Expr) expr.Expr {
 // columnsIn returns the columns of a row that an expression may read. It may not even parse, so any whose name stands in it counts.
 func columnsIn(text dialect.Text, columns schema.Type, row []expr.Expr) (read []expr.Expr) {
 	unquoted := strings.NewReplacer("`", "", `"`, "")
+	text = unquoted.Replace(text)
 	for at, f := range columns.Fields {
 		name := regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(strings.ToValidUTF8(unquoted.Replace(f.Name), "")) + `($|\W)`)
-		if name.MatchString(unquoted.Replace(text)) {
+		if name.MatchString(text) {
 			read = append(read, row[at])
 		}
 	}

@@ -3,8 +3,6 @@ package dialect
 import (
 	"slices"
 	"strings"
-
-	"dredge/internal/fault"
 )
 
 // An Account names a user or a role. The zero value stands for CURRENT_USER.
@@ -76,10 +74,6 @@ type (
 	Flush struct{}
 )
 
-func (p *parser) refuse(reason string) {
-	panic(failure{fault.Unsupported.New("%s", reason)})
-}
-
 func (p *parser) accountCommand() Statement {
 	switch {
 	case p.accept("CREATE USER"):
@@ -102,7 +96,7 @@ func (p *parser) accountCommand() Statement {
 	case p.accept("REVOKE IF EXISTS"):
 		g, isPrivileges := p.grant(true, "FROM").(*Grant)
 		if !isPrivileges {
-			p.refuse("only a REVOKE of privileges takes IF EXISTS")
+			p.unsupported("only a REVOKE of privileges takes IF EXISTS")
 		}
 		g.IfExists = true
 		return g
@@ -216,7 +210,7 @@ func (p *parser) users(d *DefineUsers) Statement {
 		case p.accept("COMMENT"):
 			p.string()
 		case p.sees("REQUIRE"), p.sees("WITH"), p.sees("PASSWORD"), p.sees("FAILED_LOGIN_ATTEMPTS"), p.sees("PASSWORD_LOCK_TIME"):
-			p.refuse("accounts have no client certificates, resource limits, or rules for passwords")
+			p.unsupported("accounts have no client certificates, resource limits, or rules for passwords")
 		default:
 			p.fail("DEFAULT ROLE, REQUIRE SSL or ACCOUNT LOCK")
 		}
@@ -270,7 +264,7 @@ func (p *parser) privileges() *Grant {
 	}
 	p.expect("ON")
 	if p.sees("PROCEDURE") || p.sees("FUNCTION") {
-		p.refuse("there are no stored routines; Dredge's own privileges are ERASE, EXPORT, RETENTION and TAG, each ON *.*")
+		p.unsupported("there are no stored routines; Dredge's own privileges are ERASE, EXPORT, RETENTION and TAG, each ON *.*")
 	}
 	p.accept("TABLE")
 	g.On.Table = p.nameOrStar()
@@ -282,7 +276,7 @@ func (p *parser) privileges() *Grant {
 	}
 	// In MySQL _ and % are wildcards here, so tools escape them.
 	if strings.Contains(strings.ReplaceAll(g.On.Database, `\%`, ""), "%") {
-		p.refuse("a grant names one database, and takes no wildcard")
+		p.unsupported("a grant names one database, and takes no wildcard")
 	}
 	g.On.Database = strings.NewReplacer(`\_`, "_", `\%`, "%").Replace(g.On.Database)
 	return g
@@ -294,7 +288,7 @@ func (p *parser) privilege() string {
 		words = append(words, p.name())
 	}
 	if p.sees("(") {
-		p.refuse("privileges are not granted on columns; tag a column, and GRANT PII to those who may see it")
+		p.unsupported("privileges are not granted on columns; tag a column, and GRANT PII to those who may see it")
 	}
 	return strings.Join(words, " ")
 }

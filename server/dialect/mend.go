@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"dredge/internal/fault"
-
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"dredge/internal/fault"
 )
 
 // A mender replaces the expressions to which GMS would give a wrong answer.

@@ -36,7 +36,7 @@ func (p *parser) transactionCommand() Statement {
 	case p.sees("COMMIT"), p.sees("ROLLBACK"):
 		return p.endTransaction()
 	case p.sees("SAVEPOINT"), p.sees("RELEASE SAVEPOINT"):
-		p.refuse("savepoints are not supported")
+		p.unsupported("savepoints are not supported")
 	case p.accept("SET TRANSACTION"):
 		return &SetTransaction{Characteristics: p.characteristics()}
 	case p.accept("SET SESSION TRANSACTION", "SET LOCAL TRANSACTION"):
@@ -116,7 +116,7 @@ func (p *parser) endTransaction() Statement {
 	e := &EndTransaction{Rollback: p.take().is("ROLLBACK")}
 	p.accept("WORK")
 	if p.sees("TO") {
-		p.refuse("savepoints are not supported")
+		p.unsupported("savepoints are not supported")
 	}
 	e.Chain = p.accept("AND CHAIN")
 	p.accept("AND NO CHAIN")
@@ -130,7 +130,7 @@ func (p *parser) lockedTable() Name {
 		p.name()
 	}
 	if p.sees("WRITE") {
-		p.refuse("a Delta table cannot be locked against other writers; use a transaction, which fails if another gets in first")
+		p.unsupported("a Delta table cannot be locked against other writers; use a transaction, which fails if another gets in first")
 	}
 	p.expect("READ LOCAL", "READ")
 	return name

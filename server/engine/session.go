@@ -22,7 +22,7 @@ type Session struct {
 	login  auth.Login
 	txn    *catalog.Transaction
 	transactionState
-	// temporary is keyed by temporaryKey.
+	// temporary is keyed by TempKey.
 	temporary map[string]*delta.Table
 
 	statement
@@ -153,16 +153,17 @@ func (s *Session) Answering() {
 	}
 }
 
-func temporaryKey(name Name) string { return strings.ToLower(name.Database + "/" + name.Table) }
+// TempKey identifies a temporary table or view.
+func TempKey(name Name) string { return strings.ToLower(name.Database + "/" + name.Table) }
 
 // Temporary returns one of the session's own tables, or nil. Those need no privileges.
-func (s *Session) Temporary(name Name) *delta.Table { return s.temporary[temporaryKey(name)] }
+func (s *Session) Temporary(name Name) *delta.Table { return s.temporary[TempKey(name)] }
 
 // SetTemporary gives a name to a table in memory, or with nil drops it.
 func (s *Session) SetTemporary(name Name, table *delta.Table) {
 	if table == nil {
-		delete(s.temporary, temporaryKey(name))
+		delete(s.temporary, TempKey(name))
 		return
 	}
-	s.temporary[temporaryKey(name)] = table
+	s.temporary[TempKey(name)] = table
 }

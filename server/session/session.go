@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -24,7 +23,7 @@ type Session struct {
 	*engine.Session
 	// Spark holds the values of Spark's settings, by their names in lower case.
 	Spark map[string]string
-	// TempViews is keyed by TempKey.
+	// TempViews is keyed by engine.TempKey.
 	TempViews map[string]string
 	// ClientCharset is what statements arrive in, and ResultsCharset what answers leave in.
 	ClientCharset, ResultsCharset charset.Set
@@ -69,9 +68,6 @@ func (s *Session) own() *Session { return s }
 func (s *Session) Complete(database, table string) engine.Name {
 	return engine.Name{Database: cmp.Or(database, s.GetCurrentDatabase()), Table: table}
 }
-
-// TempKey identifies a temporary view.
-func TempKey(name engine.Name) string { return strings.ToLower(name.Database + "/" + name.Table) }
 
 // Warn may be called by a statement's workers.
 func (s *Session) Warn(warning *sql.Warning) {

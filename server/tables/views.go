@@ -9,6 +9,7 @@ import (
 	"dredge/catalog"
 	"dredge/server/auth"
 	"dredge/server/dialect"
+	"dredge/server/engine"
 	"dredge/server/session"
 )
 
@@ -26,7 +27,7 @@ func (d database) CreateView(ctx *sql.Context, name, query, statement string) er
 
 func (d database) DropView(ctx *sql.Context, name string) error {
 	s := session.Of(ctx)
-	if key := session.TempKey(d.named(name)); s.TempViews[key] != "" {
+	if key := engine.TempKey(d.named(name)); s.TempViews[key] != "" {
 		delete(s.TempViews, key)
 		return nil
 	}
@@ -45,7 +46,7 @@ func (d database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefi
 // view has no name if there is none.
 func (d database) view(ctx *sql.Context, name string) (sql.ViewDefinition, error) {
 	s := session.Of(ctx)
-	if query := s.TempViews[session.TempKey(d.named(name))]; query != "" {
+	if query := s.TempViews[engine.TempKey(d.named(name))]; query != "" {
 		return definitionOf(catalog.View{Name: name, Query: query, Statement: "CREATE VIEW " + dialect.QuoteName(name) + " AS " + query}), nil
 	}
 	view, err := s.View(ctx, d.named(name))

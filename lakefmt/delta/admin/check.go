@@ -94,7 +94,7 @@ func checkFile(ctx context.Context, s *delta.Snapshot, add *delta.Add) error {
 	}
 	return f.EachRow(s.Schema.Fields, f.Hidden, func(columns []arrow.Array, positions []int32) error {
 		for i, field := range s.Schema.Fields {
-			if row := firstInvalidText(field.Type, columns[i]); row >= 0 {
+			if row := column.FirstNotUTF8(field.Type, columns[i]); row >= 0 {
 				return fmt.Errorf("%s: row %d: column %s has a string that is not valid UTF-8", name, positions[row]+1, field.Name)
 			}
 			if path := outOfRange(stats, schema.Path{field}, columns[i], nil); path != nil && !s.IsPartition(field) {

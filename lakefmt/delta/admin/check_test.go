@@ -5,10 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"dredge/internal/fault"
-
 	"github.com/apache/arrow-go/v18/parquet/variant"
 
+	"dredge/internal/fault"
 	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
 	"dredge/lakefmt/delta/admin"

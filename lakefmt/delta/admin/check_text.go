@@ -7,12 +7,8 @@ import (
 	"io/fs"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"dredge/internal/parallel"
-	"dredge/lakefmt/column"
 	"dredge/lakefmt/delta"
-	"dredge/lakefmt/schema"
 	"dredge/lakefmt/store"
 )
 
@@ -43,17 +39,4 @@ func partitionTextProblem(s *delta.Snapshot, add *delta.Add) error {
 		}
 	}
 	return nil
-}
-
-// firstInvalidText returns the first row with a string that is not UTF-8, or -1.
-func firstInvalidText(t schema.Type, values arrow.Array) int {
-	if column.AllUTF8(t, values) {
-		return -1
-	}
-	for row := range values.Len() {
-		if !column.IsUTF8(t, column.Value(values, row)) {
-			return row
-		}
-	}
-	return -1
 }
